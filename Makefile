@@ -1,0 +1,74 @@
+# One set of compiler flags for every target, so that they share one build cache.
+export CGO_ENABLED := 0
+export GOFLAGS := $(sort $(GOFLAGS) -trimpath -buildvcs=false)
+
+MODULE := github.com/velero-policies/velero-policies
+VELERO := github.com/vmware-tanzu/velero
+VELERO_VERSION := $(shell awk '$$1 == "$(VELERO)" { print $$2 }' go.mod)
+FORK := GOWORK=off go run ./hack/fork
+PKGS ?= ./...
+TAGS := integration,bench,e2e
+
+LDFLAGS = -s -w -X $(VELERO)/pkg/buildinfo.Version=$(VELERO_VERSION) \
+	-X $(VELERO)/pkg/buildinfo.GitSHA=$(shell git rev-parse HEAD 2>/dev/null) \
+	-X $(VELERO)/pkg/buildinfo.GitTreeState=$(if $(shell git status --porcelain 2>/dev/null),dirty,clean) \
+	-X $(MODULE)/internal/version.Image=$(IMAGE)
+
+.DEFAULT_GOAL := build
+.DELETE_ON_ERROR:
+.NOTPARALLEL:
+
+include hack/programs.mk
+
+.PHONY: help
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+.PHONY: build
+build: tree ## Build bin/velero
+	@echo "Building bin/velero (the first build takes several minutes)"
+	@go build -ldflags '$(LDFLAGS)' -o bin/velero ./cmd/velero
+
+.PHONY: tree
+tree: ## Apply patches/ to Velero in _build/velero
+	@$(FORK) tree
+
+.PHONY: patches
+patches: ## Save the commits in _build/velero to patches/
+	@$(FORK) save
+
+.PHONY: bump
+bump: ## Move the patches to another Velero release: VERSION=v1.18.4
+	$(if $(VERSION),,$(error Name the release, as in: make bump VERSION=$(VELERO_VERSION)))
+	@$(FORK) bump '$(VERSION)'
+
+.PHONY: check-patches
+check-patches: programs ## Prove that each patch's tests fail without its code
+	@KUBEBUILDER_ASSETS='$(CURDIR)/$(PROGRAMS)' $(FORK) check
+
+.PHONY: test
+test: test-unit test-velero test-integration ## Run the three targets below
+
+.PHONY: test-unit
+test-unit: tree ## Run our unit tests
+	go test -vet=off $(PKGS)
+
+.PHONY: test-velero
+test-velero: tree programs ## Run the tests of each Velero package that a patch touches
+	KUBEBUILDER_ASSETS='$(CURDIR)/$(PROGRAMS)' go test -vet=off $$($(FORK) packages)
+
+.PHONY: test-integration
+test-integration: build programs stock ## Run the suites on a real control plane: [SUITE=jobs] [FOCUS=text]
+	go test -vet=off -count=1 -timeout=30m -tags=integration ./test/integration/$(or $(SUITE),...) $(if $(FOCUS),-v -ginkgo.focus='$(FOCUS)')
+
+.PHONY: bench
+bench: build programs stock ## Measure ours beside stock Velero: [RUN=regexp]
+	go test -vet=off -count=1 -timeout=90m -tags=bench -v -run='$(RUN)' ./test/bench
+
+.PHONY: vet
+vet: tree ## Type-check our code
+	go vet -tags=$(TAGS) $(PKGS)
+
+.PHONY: lint
+lint: tree ## Run golangci-lint on our code
+	golangci-lint run --build-tags=$(TAGS) $(PKGS)
