@@ -6,6 +6,7 @@ tool github.com/vmware-tanzu/velero-plugin-for-aws/velero-plugin-for-aws
 
 require github.com/vmware-tanzu/velero-plugin-for-aws v1.14.3 // indirect
 
+// The versions follow the product's, so that the plugin reuses its compiled packages.
 require github.com/vmware-tanzu/velero v1.18.3 // indirect
 
 require (
