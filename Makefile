@@ -19,6 +19,8 @@ LDFLAGS = -s -w -X $(VELERO)/pkg/buildinfo.Version=$(VELERO_VERSION) \
 .NOTPARALLEL:
 
 include hack/programs.mk
+include hack/image.mk
+include hack/e2e.mk
 
 .PHONY: help
 help: ## List the targets
