@@ -11,5 +11,6 @@ import (
 func NewCommand(name string) *cobra.Command {
 	root := velero.NewCommand(name)
 	addControllerMetricsFlag(root)
+	addFieldSelectors(root)
 	return root
 }
