@@ -74,3 +74,17 @@ vet: tree ## Type-check our code
 .PHONY: lint
 lint: tree ## Run golangci-lint on our code
 	golangci-lint run --build-tags=$(TAGS) $(PKGS)
+
+GENERATED := pkg/apis/criu/v1/zz_generated.deepcopy.go config/crd/criu.org_checkpointrestoreoperators.yaml config/rbac/role.yaml
+# $(call generate,ROOT) writes the files above under ROOT.
+generate = GOWORK=off $(PROGRAMS)/controller-gen object crd rbac:roleName=velero-checkpoint-retention \
+	paths=./pkg/apis/... paths=./pkg/checkpoint output:object:dir=$(1)/pkg/apis/criu/v1 output:crd:dir=$(1)/config/crd output:rbac:dir=$(1)/config/rbac
+
+.PHONY: generate
+generate: $(PROGRAMS)/controller-gen ## Generate the CRD, the RBAC role and the deep-copy code
+	$(call generate,.)
+
+.PHONY: check-generated
+check-generated: $(PROGRAMS)/controller-gen ## Fail when a generated file is stale
+	@rm -rf _build/generated && $(call generate,_build/generated)
+	@for file in $(GENERATED); do diff -u $$file _build/generated/$$file || { echo "$$file is stale: run make generate" >&2; exit 1; }; done
