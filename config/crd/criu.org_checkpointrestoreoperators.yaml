@@ -102,7 +102,7 @@ spec:
                       x-kubernetes-validations:
                       - message: must be 0 or a positive duration with a unit, such
                           as 12h or 7d
-                        rule: type(self) == string || self == 0
+                        rule: type(self) in [string] || self == 0
                     maxCheckpointSize:
                       description: MaxCheckpointSize deletes every larger archive,
                         the newest too.
@@ -111,7 +111,7 @@ spec:
                       x-kubernetes-validations:
                       - message: 'must be 0 or a positive size with a unit: for six
                           megabytes write 6Mi, not 6'
-                        rule: type(self) == string || self == 0 || self >= 1000000
+                        rule: type(self) in [string] || self == 0 || self >= 1000000
                     maxCheckpoints:
                       description: MaxCheckpoints is the most archives that stay under
                         this policy. The newest always does.
@@ -126,7 +126,7 @@ spec:
                       x-kubernetes-validations:
                       - message: 'must be 0 or a positive size with a unit: for six
                           megabytes write 6Mi, not 6'
-                        rule: type(self) == string || self == 0 || self >= 1000000
+                        rule: type(self) in [string] || self == 0 || self >= 1000000
                     namespace:
                       description: Namespace is the Pod's namespace.
                       maxLength: 63
@@ -147,6 +147,7 @@ spec:
                   - namespace
                   - pod
                   type: object
+                maxItems: 10000
                 type: array
                 x-kubernetes-list-map-keys:
                 - namespace
@@ -162,7 +163,7 @@ spec:
                 x-kubernetes-validations:
                 - message: must be 0 or a positive duration with a unit, such as 12h
                     or 7d
-                  rule: type(self) == string || self == 0
+                  rule: type(self) in [string] || self == 0
               dryRun:
                 description: DryRun reports what would be deleted, and deletes nothing.
                 type: boolean
@@ -178,7 +179,7 @@ spec:
                     x-kubernetes-validations:
                     - message: must be 0 or a positive duration with a unit, such
                         as 12h or 7d
-                      rule: type(self) == string || self == 0
+                      rule: type(self) in [string] || self == 0
                   maxCheckpointSize:
                     description: MaxCheckpointSize deletes every larger archive, the
                       newest too.
@@ -187,7 +188,7 @@ spec:
                     x-kubernetes-validations:
                     - message: 'must be 0 or a positive size with a unit: for six
                         megabytes write 6Mi, not 6'
-                      rule: type(self) == string || self == 0 || self >= 1000000
+                      rule: type(self) in [string] || self == 0 || self >= 1000000
                   maxCheckpointsPerContainer:
                     description: MaxCheckpointsPerContainer is the most archives that
                       one container keeps.
@@ -214,7 +215,7 @@ spec:
                     x-kubernetes-validations:
                     - message: 'must be 0 or a positive size with a unit: for six
                         megabytes write 6Mi, not 6'
-                      rule: type(self) == string || self == 0 || self >= 1000000
+                      rule: type(self) in [string] || self == 0 || self >= 1000000
                   maxTotalSizePerNamespace:
                     description: MaxTotalSizePerNamespace is the most space that one
                       namespace's archives take.
@@ -223,7 +224,7 @@ spec:
                     x-kubernetes-validations:
                     - message: 'must be 0 or a positive size with a unit: for six
                         megabytes write 6Mi, not 6'
-                      rule: type(self) == string || self == 0 || self >= 1000000
+                      rule: type(self) in [string] || self == 0 || self >= 1000000
                   maxTotalSizePerNode:
                     description: MaxTotalSizePerNode is the most space that all archives
                       under the global policy take.
@@ -232,7 +233,7 @@ spec:
                     x-kubernetes-validations:
                     - message: 'must be 0 or a positive size with a unit: for six
                         megabytes write 6Mi, not 6'
-                      rule: type(self) == string || self == 0 || self >= 1000000
+                      rule: type(self) in [string] || self == 0 || self >= 1000000
                   maxTotalSizePerPod:
                     description: MaxTotalSizePerPod is the most space that one Pod's
                       archives take.
@@ -241,7 +242,7 @@ spec:
                     x-kubernetes-validations:
                     - message: 'must be 0 or a positive size with a unit: for six
                         megabytes write 6Mi, not 6'
-                      rule: type(self) == string || self == 0 || self >= 1000000
+                      rule: type(self) in [string] || self == 0 || self >= 1000000
                   retainOrphan:
                     description: |-
                       RetainOrphan, when false, deletes the archives of a Pod that is gone. In a
@@ -263,7 +264,7 @@ spec:
                       x-kubernetes-validations:
                       - message: must be 0 or a positive duration with a unit, such
                           as 12h or 7d
-                        rule: type(self) == string || self == 0
+                        rule: type(self) in [string] || self == 0
                     maxCheckpointSize:
                       description: MaxCheckpointSize deletes every larger archive,
                         the newest too.
@@ -272,7 +273,7 @@ spec:
                       x-kubernetes-validations:
                       - message: 'must be 0 or a positive size with a unit: for six
                           megabytes write 6Mi, not 6'
-                        rule: type(self) == string || self == 0 || self >= 1000000
+                        rule: type(self) in [string] || self == 0 || self >= 1000000
                     maxCheckpoints:
                       description: MaxCheckpoints is the most archives that stay under
                         this policy. The newest always does.
@@ -287,7 +288,7 @@ spec:
                       x-kubernetes-validations:
                       - message: 'must be 0 or a positive size with a unit: for six
                           megabytes write 6Mi, not 6'
-                        rule: type(self) == string || self == 0 || self >= 1000000
+                        rule: type(self) in [string] || self == 0 || self >= 1000000
                     namespace:
                       description: Namespace is the namespace's exact name.
                       maxLength: 63
@@ -301,6 +302,7 @@ spec:
                   required:
                   - namespace
                   type: object
+                maxItems: 10000
                 type: array
                 x-kubernetes-list-map-keys:
                 - namespace
@@ -319,7 +321,7 @@ spec:
                       x-kubernetes-validations:
                       - message: must be 0 or a positive duration with a unit, such
                           as 12h or 7d
-                        rule: type(self) == string || self == 0
+                        rule: type(self) in [string] || self == 0
                     maxCheckpointSize:
                       description: MaxCheckpointSize deletes every larger archive,
                         the newest too.
@@ -328,7 +330,7 @@ spec:
                       x-kubernetes-validations:
                       - message: 'must be 0 or a positive size with a unit: for six
                           megabytes write 6Mi, not 6'
-                        rule: type(self) == string || self == 0 || self >= 1000000
+                        rule: type(self) in [string] || self == 0 || self >= 1000000
                     maxCheckpoints:
                       description: MaxCheckpoints is the most archives that stay under
                         this policy. The newest always does.
@@ -343,7 +345,7 @@ spec:
                       x-kubernetes-validations:
                       - message: 'must be 0 or a positive size with a unit: for six
                           megabytes write 6Mi, not 6'
-                        rule: type(self) == string || self == 0 || self >= 1000000
+                        rule: type(self) in [string] || self == 0 || self >= 1000000
                     namespace:
                       description: Namespace is the Pod's namespace.
                       maxLength: 63
@@ -363,6 +365,7 @@ spec:
                   - namespace
                   - pod
                   type: object
+                maxItems: 10000
                 type: array
                 x-kubernetes-list-map-keys:
                 - namespace

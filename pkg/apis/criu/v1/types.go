@@ -74,17 +74,20 @@ type CheckpointRestoreOperatorSpec struct {
 	// +listMapKey=namespace
 	// +listMapKey=pod
 	// +listMapKey=container
+	// +kubebuilder:validation:MaxItems=10000
 	ContainerPolicies []ContainerPolicy `json:"containerPolicies,omitempty"`
 
 	// PodPolicies each cover the archives of one Pod that no container policy covers.
 	// +listType=map
 	// +listMapKey=namespace
 	// +listMapKey=pod
+	// +kubebuilder:validation:MaxItems=10000
 	PodPolicies []PodPolicy `json:"podPolicies,omitempty"`
 
 	// NamespacePolicies each cover the archives of one namespace that no Pod or container policy covers.
 	// +listType=map
 	// +listMapKey=namespace
+	// +kubebuilder:validation:MaxItems=10000
 	NamespacePolicies []NamespacePolicy `json:"namespacePolicies,omitempty"`
 }
 
