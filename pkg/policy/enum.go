@@ -14,5 +14,5 @@ func parseEnum[T ~string](text string, valid []T) (T, error) {
 			return value, nil
 		}
 	}
-	return "", errors.New(field.NotSupported(nil, text, valid).ErrorBody())
+	return "", errors.New(field.NotSupported(nil, shorten(text), valid).ErrorBody())
 }

@@ -13,6 +13,8 @@ type Sections struct {
 	JobRules []JobRule
 	// FieldEntries are the entries of fieldSelectorPolicies, in order.
 	FieldEntries []FieldEntry
+	// BackupOnly names the file's sections that a restore ignores, stock's among them.
+	BackupOnly []string
 	// Warnings describe what is valid but surely not meant.
 	Warnings []string
 
