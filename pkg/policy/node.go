@@ -12,6 +12,13 @@ import (
 	"github.com/velero-policies/velero-policies/internal/nearest"
 )
 
+const (
+	// maxKeys leaves room for an entry that repeats a field for each of its selectors.
+	maxKeys = 2 * maxSelectors
+	// maxMergeDepth bounds how often one key is copied from mapping to mapping.
+	maxMergeDepth = 16
+)
+
 // value is a YAML node and the path to it. The zero value is a key that is absent.
 //
 // Our sections are read from nodes, not decoded into structs, because decoding
@@ -40,6 +47,10 @@ type pair struct {
 func (r *reader) pairs(mapping value) []pair {
 	if mapping.Kind != yaml.MappingNode {
 		r.fail(mapping, "Invalid value: must be a map of keys to values")
+		return nil
+	}
+	if len(mapping.Content)/2 > maxKeys {
+		r.fail(mapping, "Too many: a map has more than the limit of %d keys", maxKeys)
 		return nil
 	}
 	var pairs []pair
@@ -77,9 +88,6 @@ func (r *reader) merge(pairs []pair, sources []*yaml.Node, path string) []pair {
 	}
 	return pairs
 }
-
-// maxMergeDepth bounds how often one key is copied from mapping to mapping.
-const maxMergeDepth = 16
 
 // unique returns pairs without the repeats of a key, which it reports.
 func (r *reader) unique(pairs []pair) []pair {
