@@ -7,6 +7,8 @@ VELERO := github.com/vmware-tanzu/velero
 VELERO_VERSION := $(shell awk '$$1 == "$(VELERO)" { print $$2 }' go.mod)
 FORK := GOWORK=off go run ./hack/fork
 PKGS ?= ./...
+PREFIX ?= /usr/local
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 TAGS := integration,bench,e2e
 
 LDFLAGS = -s -w -X $(VELERO)/pkg/buildinfo.Version=$(VELERO_VERSION) \
@@ -30,6 +32,15 @@ help: ## List the targets
 build: tree ## Build bin/velero
 	@echo "Building bin/velero (the first build takes several minutes)"
 	@go build -ldflags '$(LDFLAGS)' -o bin/velero ./cmd/velero
+
+.PHONY: install
+install: build ## Install the binary in PREFIX/bin: [PREFIX=/usr/local]
+	install -d '$(DESTDIR)$(PREFIX)/bin'
+	install -m 0755 bin/velero '$(DESTDIR)$(PREFIX)/bin/velero'
+
+.PHONY: dist
+dist: tree ## Write CLI archives and their checksums to dist/: [PLATFORMS='linux/amd64 ...']
+	@go run ./hack/dist -name velero-$(VELERO_VERSION)-policies -package ./cmd/velero -ldflags '$(LDFLAGS)' $(PLATFORMS)
 
 .PHONY: tree
 tree: ## Apply patches/ to Velero in _build/velero
@@ -73,7 +84,7 @@ vet: tree ## Type-check our code
 
 .PHONY: lint
 lint: tree ## Run golangci-lint on our code
-	golangci-lint run --build-tags=$(TAGS) $(PKGS)
+	golangci-lint run --allow-serial-runners $(PKGS)
 
 GENERATED := pkg/apis/criu/v1/zz_generated.deepcopy.go config/crd/criu.org_checkpointrestoreoperators.yaml config/rbac/role.yaml
 # $(call generate,ROOT) writes the files above under ROOT.
