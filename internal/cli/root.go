@@ -10,7 +10,11 @@ import (
 // global flags as it builds the tree, so a process can call this only once.
 func NewCommand(name string) *cobra.Command {
 	root := velero.NewCommand(name)
+	// The guards come first, so that they run last: after each feature has checked its own flags.
+	guardAgainstOldCRD(root)
+	guardAgainstStock(root)
 	addControllerMetricsFlag(root)
 	addFieldSelectors(root)
+	extendInstall(root)
 	return root
 }
