@@ -21,9 +21,9 @@ e2e-shell: onenode ## Open a shell on a one-node cluster (as root), for `tilt up
 
 # Nothing can be downloaded on that cluster's network, so all that Tilt builds there is built here first.
 .PHONY: onenode
-onenode: build e2e-suite programs stock $(PACKER)
+onenode: build e2e-suite programs $(PACKER)
 	@go build -o $(E2E)/ ./test/e2e/onenode $(VELERO)/cmd/velero-restore-helper
 
 .PHONY: e2e-suite
-e2e-suite: tree
+e2e-suite: tree stock
 	@go test -vet=off -tags=e2e -c -ldflags '-s -w' -o $(E2E)/e2e.test ./test/e2e

@@ -81,6 +81,7 @@ func clientEnvironment(box *sandbox) []string {
 	return []string{
 		"KUBECONFIG=" + box.path("kubeconfig"),
 		"CONTAINERD_ADDRESS=" + box.path("containerd.sock"),
+		"DOCKER_HOST=unix://" + box.path("no-docker.sock"),
 		"TILT_DEV_DIR=" + box.path("tilt"),
 		"TILT_DISABLE_ANALYTICS=1",
 		"NO_PROXY=*",
