@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	corev1api "k8s.io/api/core/v1"
+
+	"github.com/velero-policies/velero-policies/internal/printable"
 )
 
 // FromConfigMap reads the policy file in a ConfigMap, and returns with it the
@@ -24,12 +26,12 @@ func FromConfigMap(configMap *corev1api.ConfigMap) (Sections, *corev1api.ConfigM
 	name, keys := configMap.Namespace+"/"+configMap.Name, slices.Sorted(maps.Keys(files))
 	if len(keys) != 1 {
 		return Sections{}, nil, fmt.Errorf("illegal resource policies %s configmap: it must have exactly one key, the policy file, but has %d %q. "+
-			"Put all sections in one file, and create the ConfigMap with one --from-file", printable(name), len(keys), keys)
+			"Put all sections in one file, and create the ConfigMap with one --from-file", printable.Text(name), len(keys), keys)
 	}
 	file := files[keys[0]]
 	sections, err := Read(file)
 	if err != nil {
-		return Sections{}, nil, fmt.Errorf("key %q of ConfigMap %s is not a valid policy:\n%w", keys[0], printable(name), err)
+		return Sections{}, nil, fmt.Errorf("key %q of ConfigMap %s is not a valid policy:\n%w", keys[0], printable.Text(name), err)
 	}
 	// kubectl puts a UTF-16 file in binaryData, where Velero does not look.
 	return sections, &corev1api.ConfigMap{ObjectMeta: configMap.ObjectMeta, Data: map[string]string{keys[0]: string(file)}}, nil

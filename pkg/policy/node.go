@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/velero-policies/velero-policies/internal/nearest"
+	"github.com/velero-policies/velero-policies/internal/printable"
 )
 
 const (
@@ -61,7 +62,7 @@ func (r *reader) pairs(mapping value) []pair {
 		case key.Kind != yaml.ScalarNode:
 			r.fail(value{key, mapping.path}, "Invalid key: must be plain text")
 		case key.ShortTag() != "!!merge":
-			path := strings.TrimPrefix(mapping.path+"."+printable(shorten(key.Value)), ".")
+			path := strings.TrimPrefix(mapping.path+"."+printable.Text(shorten(key.Value)), ".")
 			pairs = append(pairs, pair{key: key.Value, at: value{key, path}, value: value{node, path}})
 		case node.Kind == yaml.SequenceNode:
 			merged = append(merged, node.Content...)
@@ -196,5 +197,5 @@ func readOne[T any](r *reader, scalar value, hint string, convert func(string) (
 
 // invalid words the error of a convert function.
 func invalid(text, format string, args ...any) error {
-	return fmt.Errorf("%s: %q: %s", "Invalid value", shorten(text), printable(fmt.Sprintf(format, args...)))
+	return fmt.Errorf("%s: %q: %s", "Invalid value", shorten(text), printable.Text(fmt.Sprintf(format, args...)))
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/velero-policies/velero-policies/internal/printable"
 )
 
 const (
@@ -71,7 +73,7 @@ var slips = []struct {
 }
 
 func explainSyntaxError(err error, text string) error {
-	message := printable(shorten(strings.TrimPrefix(err.Error(), "yaml: ")))
+	message := printable.Text(shorten(strings.TrimPrefix(err.Error(), "yaml: ")))
 	for _, slip := range slips {
 		if at := slip.line.FindStringIndex(text); at != nil && slip.errorText.MatchString(message) {
 			return fmt.Errorf("the file is not valid YAML: line %d %s", 1+strings.Count(text[:at[0]], "\n"), slip.advice)

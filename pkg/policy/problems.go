@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 )
 
 const (
@@ -70,12 +68,4 @@ func shorten(text string) string {
 		return text
 	}
 	return strings.ToValidUTF8(text[:keep], "") + "..."
-}
-
-// printable quotes text that could hide something from a reader, or steer a terminal.
-func printable(text string) string {
-	if strings.ContainsFunc(text, func(char rune) bool { return !unicode.IsPrint(char) }) {
-		return strconv.Quote(text)
-	}
-	return text
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/gobwas/glob"
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/velero-policies/velero-policies/internal/printable"
 )
 
 var conditionKeys = []string{"jobPhase", "jobLabels", "jobOwnerKinds", "jobNames", "jobNamespaces", "jobAnnotations"}
@@ -66,7 +68,7 @@ func (r *reader) readAction(rule, action value) JobAction {
 		return ""
 	}
 	if action.Kind == yaml.ScalarNode {
-		r.fail(action, "Invalid value: write it as `action: {type: %s}`", printable(shorten(action.Value)))
+		r.fail(action, "Invalid value: write it as `action: {type: %s}`", printable.Text(shorten(action.Value)))
 		return ""
 	}
 	keys, ok := r.object(action, "type")

@@ -264,7 +264,7 @@ jobRestorePolicies:
 
 func TestMessagesQuoteWhatCouldSteerATerminal(t *testing.T) {
 	_, err := Read([]byte(conditions(fmt.Sprintf(`{"\e[2J": a, jobPhase: "\e]0;%s"}`, strings.Repeat("x", 5000)))))
-	require.ErrorContains(t, err, `conditions."\x1b[2J"`)
+	require.ErrorContains(t, err, `conditions.\x1b[2J`)
 	assert.NotContains(t, err.Error(), "\x1b")
 	assert.Less(t, len(err.Error()), 600)
 }

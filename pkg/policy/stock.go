@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/velero-policies/velero-policies/internal/printable"
 )
 
 // stockReader is nil in a binary that was built without the patches.
@@ -33,7 +35,7 @@ func (r *reader) checkStockSections(data []byte) {
 	}
 	report := func(line int, message string) {
 		if !repeatsOurs.MatchString(message) {
-			r.failAt(Place{Path: "Velero's own sections", Line: line}, "%s", printable(strings.Join(strings.Fields(message), " ")))
+			r.failAt(Place{Path: "Velero's own sections", Line: line}, "%s", printable.Text(strings.Join(strings.Fields(message), " ")))
 		}
 	}
 	lines := stockLine.FindAllStringSubmatch(err.Error(), -1)
