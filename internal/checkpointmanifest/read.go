@@ -1,0 +1,153 @@
+package checkpointmanifest
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	kubeyaml "sigs.k8s.io/yaml"
+)
+
+const (
+	// MaxFileSize is the size of the largest manifest.
+	MaxFileSize = 1 << 20
+	maxProblems = 100
+)
+
+// Read reads a manifest as kubectl would, in UTF-8 or UTF-16. The error holds
+// every problem, one a line, each with its path and line number.
+func Read(data []byte) (*Resource, error) {
+	document, err := onlyDocument(data)
+	if err != nil {
+		return nil, err
+	}
+	if roomAfter(document, 4*MaxFileSize) < 0 {
+		return nil, errors.New("the file's aliases expand it past the limit of 4 MiB, or one refers to itself")
+	}
+	places := lines{}
+	problems := places.note(nil, document, 0)
+	object, err := toObject(document)
+	if err != nil {
+		return nil, notYAML(err)
+	}
+	resource, more := Decode(object)
+	if problems = append(problems, more...); len(problems) > 0 {
+		return nil, places.report(problems)
+	}
+	return resource, nil
+}
+
+func onlyDocument(data []byte) (*yaml.Node, error) {
+	if len(data) > MaxFileSize {
+		return nil, errors.New("the file is larger than the limit of 1 MiB")
+	}
+	var found *yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var document yaml.Node
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF) && found == nil:
+			return nil, errors.New("the file is empty: it must hold one CheckpointRestoreOperator")
+		case errors.Is(err, io.EOF):
+			return found, nil
+		case err != nil:
+			return nil, notYAML(err)
+		case document.Content[0].Tag == "!!null": // a stray ---
+		case found != nil:
+			return nil, fmt.Errorf("line %d: a second YAML document starts here: the file must hold one CheckpointRestoreOperator", document.Line)
+		case document.Content[0].Kind != yaml.MappingNode:
+			return nil, errors.New("the file is not a manifest: it must start with `apiVersion: criu.org/v1`")
+		default:
+			found = document.Content[0]
+		}
+	}
+}
+
+// roomAfter subtracts a node's size, with its aliases written out, and gives up once no room is left.
+func roomAfter(node *yaml.Node, room int) int {
+	const perNode = 4
+	room -= perNode + len(node.Value)
+	children := node.Content
+	if node.Alias != nil {
+		children = []*yaml.Node{node.Alias}
+	}
+	for i := 0; i < len(children) && room >= 0; i++ {
+		room = roomAfter(children[i], room)
+	}
+	return room
+}
+
+func notYAML(err error) error {
+	message := strings.TrimPrefix(err.Error(), "yaml: ")
+	if strings.Contains(message, "cannot start any token") || strings.Contains(message, "tab character") {
+		message += " (indent with spaces, not tabs)"
+	}
+	return fmt.Errorf("the file is not valid YAML: %.200q", message)
+}
+
+// toObject goes through kubectl's own converter, so that a value such as `no` or `010` means here what it will in the cluster.
+func toObject(document *yaml.Node) (object map[string]any, err error) {
+	text, err := yaml.Marshal(document)
+	if err != nil {
+		return nil, err
+	}
+	if text, err = kubeyaml.YAMLToJSON(text); err != nil {
+		return nil, err
+	}
+	return object, utiljson.Unmarshal(text, &object)
+}
+
+// lines holds the line of each path.
+type lines map[string]int
+
+// note walks the file as written, and returns the keys that appear twice.
+func (l lines) note(at *field.Path, node *yaml.Node, depth int) (problems field.ErrorList) {
+	const deepestField = 4
+	if depth == deepestField {
+		return nil
+	}
+	for i, child := range node.Content {
+		path, line := at.Index(i), child.Line
+		if node.Kind == yaml.MappingNode {
+			if i%2 == 0 {
+				continue
+			}
+			path, line = at.Child(plainKey(node.Content[i-1].Value)), node.Content[i-1].Line
+		}
+		if first, twice := l[path.String()]; twice {
+			problems = append(problems, field.Forbidden(path, fmt.Sprintf("the key is already set on line %d", first)))
+		} else {
+			problems = append(problems, l.note(path, child, depth+1)...)
+		}
+		l[path.String()] = line
+	}
+	return problems
+}
+
+// of falls back on the nearest parent for a key that is missing, or comes through an alias.
+func (l lines) of(path string) int {
+	for ; path != ""; path = parentOf(path) {
+		if line, found := l[path]; found {
+			return line
+		}
+	}
+	return 1
+}
+
+func (l lines) report(problems field.ErrorList) error {
+	slices.SortStableFunc(problems, func(a, b *field.Error) int { return cmp.Compare(l.of(a.Field), l.of(b.Field)) })
+	var errs []error
+	for _, problem := range problems[:min(len(problems), maxProblems)] {
+		errs = append(errs, fmt.Errorf("%.200s (line %d): %.400s", problem.Field, l.of(problem.Field), problem.ErrorBody()))
+	}
+	if more := len(problems) - maxProblems; more > 0 {
+		errs = append(errs, fmt.Errorf("and %d more problems", more))
+	}
+	return errors.Join(errs...)
+}
