@@ -15,6 +15,7 @@ func NewCommand(name string) *cobra.Command {
 	guardAgainstStock(root)
 	addControllerMetricsFlag(root)
 	addFieldSelectors(root)
+	addCheckpointCommands(root)
 	extendInstall(root)
 	return root
 }
