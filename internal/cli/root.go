@@ -17,5 +17,6 @@ func NewCommand(name string) *cobra.Command {
 	addFieldSelectors(root)
 	addCheckpointCommands(root)
 	extendInstall(root)
+	addJobPolicies(root)
 	return root
 }

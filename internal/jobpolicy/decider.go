@@ -39,22 +39,24 @@ func NewDecider(rules []policy.JobRule, annotations map[string]string) (*Decider
 
 // Decide takes a Job as it is in the backup, with its status and owners.
 func (d *Decider) Decide(job *batchv1api.Job) Decision {
-	return d.decide(job, phaseOf(job))
-}
-
-// DecideOrphan decides for a Pod whose Job is not part of the restore. The
-// Pod stands in for a running Job of that name.
-func (d *Decider) DecideOrphan(pod metav1.Object, jobName string) Decision {
-	job := &metav1.ObjectMeta{Namespace: pod.GetNamespace(), Name: jobName, Labels: pod.GetLabels()}
-	return d.decide(job, policy.JobRunning)
-}
-
-func (d *Decider) decide(job metav1.Object, phase policy.JobPhase) Decision {
+	phase := phaseOf(job)
 	action, reason := d.choose(job, phase)
 	if action == policy.RestoreFinished && phase != policy.JobCompleted && phase != policy.JobFailed {
 		action, reason = policy.RestorePaused, reason+" (restore-finished, but the Job had not finished)"
 	}
 	return Decision{Phase: phase, Action: action, Reason: reason}
+}
+
+// DecideOrphan decides for a Pod whose Job is not part of the restore. The
+// Pod stands in for a running Job of that name. A Pod cannot be paused, so
+// the action is restore-as-is or skip.
+func (d *Decider) DecideOrphan(pod metav1.Object, jobName string) Decision {
+	job := &metav1.ObjectMeta{Namespace: pod.GetNamespace(), Name: jobName, Labels: pod.GetLabels()}
+	action, reason := d.choose(job, policy.JobRunning)
+	if action != policy.RestoreAsIs {
+		action = policy.Skip
+	}
+	return Decision{Phase: policy.JobRunning, Action: action, Reason: reason}
 }
 
 func (d *Decider) choose(job metav1.Object, phase policy.JobPhase) (policy.JobAction, string) {

@@ -8,9 +8,9 @@ import (
 // Item follows one object through Velero's restoreItem, which calls its
 // methods in the order given here. Problems go to the Restorer's results.
 type Item interface {
-	// Done reports that Velero has nothing to do for the object, and whether
-	// that is because it is in the cluster and has just been updated.
-	Done() (done, updated bool)
+	// Result is "skipped", "updated" or "failed" if nothing is left to do for
+	// the object, and "" if Velero is to go on with it.
+	Result() string
 	// Prepare changes obj between the item actions and the resource
 	// modifiers. If it returns false, obj must not be created.
 	Prepare(obj *unstructured.Unstructured) bool
@@ -33,7 +33,7 @@ type Item interface {
 // ordinary is an object that is restored as in stock Velero.
 type ordinary struct{}
 
-func (ordinary) Done() (done, updated bool)                  { return false, false }
+func (ordinary) Result() string                              { return "" }
 func (ordinary) Prepare(*unstructured.Unstructured) bool     { return true }
 func (ordinary) Hold(*unstructured.Unstructured) bool        { return true }
 func (ordinary) KnownAbsent() bool                           { return false }
@@ -45,10 +45,17 @@ func (ordinary) IsCarrier() bool                             { return false }
 // settled is an object that Velero does not create.
 type settled struct {
 	ordinary
-	updated bool
+	result string
 }
 
-func (s settled) Done() (done, updated bool) { return true, s.updated }
+func (s settled) Result() string { return s.result }
+
+// These have the words of Velero's list of restored items.
+var (
+	skipped = settled{result: "skipped"}
+	updated = settled{result: "updated"}
+	failed  = settled{result: "failed"}
+)
 
 func decode[T any](obj *unstructured.Unstructured) (*T, error) {
 	typed := new(T)

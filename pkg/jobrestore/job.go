@@ -31,21 +31,21 @@ func (r *Restorer) admitJob(obj *unstructured.Unstructured, namespace string) It
 	saved, err := decode[batchv1api.Job](obj)
 	if err != nil {
 		r.errorf(namespace, "reading Job %s from the backup: %w", obj.GetName(), err)
-		return settled{}
+		return failed
 	}
 	item := &jobItem{r: r, namespace: namespace, saved: saved, decision: r.decider.Decide(saved)}
 	withDecision(r.log, item.decision).WithField("job", key(saved.Namespace, saved.Name).String()).Info("Decided on a Job")
 
 	unfinished, err := r.unfinishedJobs(namespace)
 	if !item.ok(err) {
-		return settled{}
+		return failed
 	}
 	if live := unfinished[saved.Name]; live != nil {
-		return settled{updated: item.takeOver(live.DeepCopy())}
+		return item.takeOver(live.DeepCopy())
 	}
 	if item.decision.Action == policy.Skip {
 		item.carryTemplate(&saved.Spec.Template)
-		return settled{}
+		return skipped
 	}
 	return item
 }

@@ -28,7 +28,7 @@ func (r *Restorer) admitPod(saved *unstructured.Unstructured, namespace string) 
 	name := key(saved.GetNamespace(), saved.GetName())
 	if jobcarrier.Is(saved) {
 		r.log.Infof("Not restoring Pod %s: it is the carrier of an earlier restore", name)
-		return settled{}
+		return skipped
 	}
 	jobName := jobpolicy.JobOf(saved)
 	if jobName == "" {
@@ -46,7 +46,7 @@ func (r *Restorer) admitPod(saved *unstructured.Unstructured, namespace string) 
 	pod, err := decode[corev1api.Pod](saved)
 	if err != nil {
 		r.errorf(namespace, "reading Pod %s from the backup: %w", name.Name, err)
-		return settled{}
+		return failed
 	}
 	item := &podItem{r: r, namespace: namespace, jobName: jobName, backedUp: r.backup.volumes[name]}
 	item.awaitBackups(pod)
@@ -54,7 +54,7 @@ func (r *Restorer) admitPod(saved *unstructured.Unstructured, namespace string) 
 	// The item actions cost requests, and are run only for what they bring along.
 	claims := claimNames(&pod.Spec)
 	if len(claims) == 0 && pod.Spec.PriorityClassName == "" {
-		return settled{}
+		return skipped
 	}
 	job := key(namespace, jobName)
 	r.podClaims[job] = append(r.podClaims[job], claims...)

@@ -9,6 +9,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/sirupsen/logrus"
 	velerov1api "github.com/vmware-tanzu/velero/pkg/apis/velero/v1"
@@ -70,8 +71,8 @@ func New(ctx context.Context, config Config) (*Restorer, error) {
 	for _, warning := range config.Policy.Warnings {
 		config.Log.Warnf("Resource policy: %s", warning)
 	}
-	if len(config.Policy.FieldEntries) > 0 {
-		config.Log.Info("Ignoring the sections of the resource policy that are for backups, such as fieldSelectorPolicies")
+	if len(config.Policy.BackupOnly) > 0 {
+		config.Log.Infof("Ignoring the sections of the resource policy that are for backups: %s", strings.Join(config.Policy.BackupOnly, ", "))
 	}
 	return &Restorer{
 		cluster:   newCluster(ctx, config.Client, config.Restore),

@@ -81,17 +81,17 @@ func (i *jobItem) writeStatus(job *batchv1api.Job) error {
 	return err
 }
 
-// takeOver finishes a Job that an earlier restore left marked, and reports
-// whether it changed the Job. It starts the Job only if this restore says so.
-func (i *jobItem) takeOver(job *batchv1api.Job) bool {
+// takeOver finishes a Job that an earlier restore left marked. It starts the
+// Job only if this restore's own decision says so.
+func (i *jobItem) takeOver(job *batchv1api.Job) Item {
 	r := i.r
 	if !r.isFromThisBackup(job) {
 		i.warnf("exists and is unfinished; only a restore of backup %s can finish it", job.Labels[velerov1api.BackupNameLabel])
-		return false
+		return skipped
 	}
 	if err := r.checkAbandoned(job); err != nil {
 		i.warnf("exists and is unfinished: %w", err)
-		return false
+		return skipped
 	}
 
 	owed := jobstate.WorkOf(job)
@@ -127,10 +127,13 @@ func (i *jobItem) takeOver(job *batchv1api.Job) bool {
 		}
 		return jobstate.SetWork(job, i.work)
 	})
-	if i.ok(err) && jobstate.IsUnfinished(job) {
+	if !i.ok(err) {
+		return failed
+	}
+	if jobstate.IsUnfinished(job) {
 		i.takeSteps(job)
 	}
-	return err == nil
+	return updated
 }
 
 // wasMoved reports whether the data mover has filled a claim, which it binds only then.
