@@ -86,16 +86,27 @@ vet: tree ## Type-check our code
 lint: tree ## Run golangci-lint on our code
 	golangci-lint run --allow-serial-runners $(PKGS)
 
-GENERATED := pkg/apis/criu/v1/zz_generated.deepcopy.go config/crd/criu.org_checkpointrestoreoperators.yaml config/rbac/role.yaml
+GENERATED := pkg/apis/criu/v1/zz_generated.deepcopy.go config/crd/criu.org_checkpointrestoreoperators.yaml config/rbac/role.yaml docs/cli.md
 # $(call generate,ROOT) writes the files above under ROOT.
 generate = GOWORK=off $(PROGRAMS)/controller-gen object crd rbac:roleName=velero-checkpoint-retention \
-	paths=./pkg/apis/... paths=./pkg/checkpoint output:object:dir=$(1)/pkg/apis/criu/v1 output:crd:dir=$(1)/config/crd output:rbac:dir=$(1)/config/rbac
+	paths=./pkg/apis/... paths=./pkg/checkpoint output:object:dir=$(1)/pkg/apis/criu/v1 output:crd:dir=$(1)/config/crd output:rbac:dir=$(1)/config/rbac \
+	&& mkdir -p $(1)/docs && GOWORK=off go run ./hack/clidoc -list-stock | go run ./hack/clidoc -o $(1)/docs/cli.md
 
 .PHONY: generate
-generate: $(PROGRAMS)/controller-gen ## Generate the CRD, the RBAC role and the deep-copy code
+generate: tree $(PROGRAMS)/controller-gen ## Generate the CRD, the RBAC role, the deep-copy code and the CLI reference
 	$(call generate,.)
 
 .PHONY: check-generated
-check-generated: $(PROGRAMS)/controller-gen ## Fail when a generated file is stale
+check-generated: tree $(PROGRAMS)/controller-gen ## Fail when a generated file is stale
 	@rm -rf _build/generated && $(call generate,_build/generated)
 	@for file in $(GENERATED); do diff -u $$file _build/generated/$$file || { echo "$$file is stale: run make generate" >&2; exit 1; }; done
+
+.PHONY: demo
+demo: build programs ## Show each feature on a real control plane: [KEEP=1] leaves it up
+	@go build -o _build/demo ./test/demo
+	@_build/demo $(if $(filter-out 0,$(KEEP)),-keep)
+
+.PHONY: vulncheck
+vulncheck: tree ## Look for known vulnerabilities in code that the binary reaches
+	GOWORK=off GOBIN='$(CURDIR)/$(PROGRAMS)' go install golang.org/x/vuln/cmd/govulncheck@v1.10.0
+	$(PROGRAMS)/govulncheck ./cmd/velero

@@ -18,5 +18,6 @@ func NewCommand(name string) *cobra.Command {
 	addCheckpointCommands(root)
 	extendInstall(root)
 	addJobPolicies(root)
+	addPolicyCommands(root)
 	return root
 }
