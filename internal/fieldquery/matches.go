@@ -1,8 +1,6 @@
 package fieldquery
 
 import (
-	"slices"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -27,7 +25,13 @@ func MissingNames(rule *fieldrule.Rule, keys sets.Set[types.NamespacedName]) []s
 	for key := range keys {
 		found.Insert(key.Name)
 	}
-	return slices.DeleteFunc(rule.Names(), found.Has)
+	var missing []string
+	for _, name := range rule.Names() {
+		if !found.Has(name) {
+			missing = append(missing, name)
+		}
+	}
+	return missing
 }
 
 func keyOf(object metav1.Object) types.NamespacedName {

@@ -7,7 +7,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/vmware-tanzu/velero/pkg/discovery"
@@ -66,19 +68,14 @@ type pass struct {
 	// doubtsDiscovery says that a fresh discovery could change the outcome, or
 	// the backup. The server's own is up to five minutes old.
 	doubtsDiscovery bool
-	verdicts        map[probeKey]error
-}
-
-type probeKey struct {
-	resource schema.GroupVersionResource
-	field    string
+	answers         map[string]error
 }
 
 func (c Cluster) pass(ctx context.Context, entries []policy.FieldEntry, refreshErr error) *pass {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 
-	p := &pass{Cluster: c, verdicts: map[probeKey]error{}}
+	p := &pass{Cluster: c, answers: map[string]error{}}
 	rules, problems := fieldrule.Compile(entries)
 	p.Invalid = problems
 	for _, rule := range rules {
@@ -95,40 +92,53 @@ func (c Cluster) pass(ctx context.Context, entries []policy.FieldEntry, refreshE
 		// Whoever picks CRDs expects their custom resources too, however new they are.
 		p.doubtsDiscovery = p.doubtsDiscovery || rule.Resource == kuberesource.CustomResourceDefinitions
 		p.Rules = append(p.Rules, rule)
-		for _, probe := range rule.Probes() {
-			p.checkField(ctx, rule, probe)
+		if probes := rule.Probes(); len(probes) > 0 {
+			// A CRD declares its selectable fields for each version.
+			for _, version := range listedVersions(c.Discovery, rule.Resource) {
+				p.checkFields(ctx, rule, version, probes)
+			}
 		}
 	}
 	p.Invalid = append(p.Invalid, fieldrule.Conflicts(p.Rules)...)
 	return p
 }
 
-// checkField probes every version that Velero will list, because a CRD declares
-// its selectable fields for each. Only the status tells: the wording varies.
-func (p *pass) checkField(ctx context.Context, rule *fieldrule.Rule, probe fieldrule.Probe) {
-	for _, resource := range listedVersions(p.Discovery, rule.Resource) {
-		key := probeKey{rule.Resource.WithVersion(resource.Version), probe.Field}
-		err, asked := p.verdicts[key]
-		if !asked {
-			namespace := ""
-			if resource.Namespaced {
-				namespace = p.Namespace
-			}
-			_, err = listMetadata(ctx, p.Reader, resource, namespace, metav1.ListOptions{FieldSelector: probe.Selector, Limit: 1})
-			p.verdicts[key] = err
+// checkFields asks about all fields at once, and one by one only to name the
+// culprit. Only the status tells of a refusal: its wording varies by resource.
+func (p *pass) checkFields(ctx context.Context, rule *fieldrule.Rule, resource metav1.APIResource, probes []fieldrule.Probe) {
+	err := p.ask(ctx, resource, probes)
+	var status apierrors.APIStatus
+	refused := errors.As(err, &status) && status.Status().Code == http.StatusBadRequest
+	switch {
+	case refused && len(probes) > 1:
+		for one := range slices.Chunk(probes, 1) {
+			p.checkFields(ctx, rule, resource, one)
 		}
-
-		var status apierrors.APIStatus
-		switch {
-		case err == nil:
-		case errors.As(err, &status) && status.Status().Code == 400:
-			p.Invalid = append(p.Invalid, fmt.Errorf("%s: %s (version %s) cannot be selected by the field %q: %w",
-				rule.Place, rule.Resource, resource.Version, probe.Field, err))
-		default:
-			p.doubtsDiscovery = p.doubtsDiscovery || apierrors.IsNotFound(err)
-			p.Unprobed = append(p.Unprobed, fmt.Errorf("%s: could not check the field %q of %s: %w", rule.Place, probe.Field, rule.Resource, err))
-		}
+	case refused:
+		p.Invalid = append(p.Invalid, fmt.Errorf("%s: %s (version %s) cannot be selected by the field %q: %w",
+			rule.Place, rule.Resource, resource.Version, probes[0].Field, err))
+	case err != nil:
+		p.doubtsDiscovery = p.doubtsDiscovery || apierrors.IsNotFound(err)
+		p.Unprobed = append(p.Unprobed, fmt.Errorf("%s: could not check the fields of %s: %w", rule.Place, rule.Resource, err))
 	}
+}
+
+// ask makes a one-item LIST, once for each resource and set of fields.
+func (p *pass) ask(ctx context.Context, resource metav1.APIResource, probes []fieldrule.Probe) error {
+	question := []string{resource.Group, resource.Version, resource.Name}
+	var terms []string
+	for _, probe := range probes {
+		question, terms = append(question, probe.Field), append(terms, probe.Selector)
+	}
+	key := strings.Join(question, ",")
+	if _, asked := p.answers[key]; !asked {
+		namespace := ""
+		if resource.Namespaced {
+			namespace = p.Namespace
+		}
+		_, p.answers[key] = listMetadata(ctx, p.Reader, resource, namespace, metav1.ListOptions{FieldSelector: strings.Join(terms, ","), Limit: 1})
+	}
+	return p.answers[key]
 }
 
 // listedVersions returns the resource in each version that Velero backs up:

@@ -66,7 +66,7 @@ type Filters struct {
 // against the cluster, and adds each problem to the backup's validation errors.
 // The reader must go to the API server, not to a cache.
 func Prepare(ctx context.Context, backup *velerov1api.Backup, sections policy.Sections, helper discovery.Helper, reader kbclient.Reader) *Selection {
-	if _, annotated := backup.Annotations[fieldrule.Annotation]; !annotated && !sections.Present() && len(sections.FieldEntries) == 0 {
+	if _, annotated := backup.Annotations[fieldrule.Annotation]; !annotated && !sections.Present() {
 		return nil
 	}
 	flags, err := fieldrule.DecodeAnnotation(backup.Annotations)
