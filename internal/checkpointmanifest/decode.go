@@ -90,13 +90,16 @@ func (c *checker) keys(at *field.Path, object map[string]any, want *apiextv1.JSO
 			continue
 		}
 		delete(object, key)
-		known := slices.Sorted(maps.Keys(want.Properties))
-		advice := "the keys here are " + strings.Join(known, ", ")
-		if guess := nearest.Name(key, known); guess != "" {
-			advice = fmt.Sprintf("did you mean %s?", guess)
-		}
-		c.add(field.Forbidden(at.Child(plainKey(key)), "unknown key: "+advice))
+		c.add(unknownKey(at, key, slices.Sorted(maps.Keys(want.Properties))))
 	}
+}
+
+func unknownKey(at *field.Path, key string, known []string) *field.Error {
+	advice := "the keys here are " + strings.Join(known, ", ")
+	if guess := nearest.Name(key, known); guess != "" {
+		advice = fmt.Sprintf("did you mean %s?", guess)
+	}
+	return field.Forbidden(at.Child(plainKey(key)), "unknown key: "+advice)
 }
 
 // plainKey quotes a key that would be hard to tell from its path, or could steer a terminal.

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	kubeyaml "sigs.k8s.io/yaml"
@@ -38,10 +40,22 @@ func Read(data []byte) (*Resource, error) {
 		return nil, notYAML(err)
 	}
 	resource, more := Decode(object)
-	if problems = append(problems, more...); len(problems) > 0 {
+	if problems = slices.Concat(problems, checkMetadata(object), more); len(problems) > 0 {
 		return nil, places.report(problems)
 	}
 	return resource, nil
+}
+
+// checkMetadata catches a key of the spec that has slipped under metadata.
+func checkMetadata(object map[string]any) (problems field.ErrorList) {
+	metadata, _ := object["metadata"].(map[string]any)
+	known := slices.DeleteFunc(slices.Sorted(maps.Keys(metav1.ObjectMeta{}.SwaggerDoc())), func(key string) bool { return key == "" })
+	for _, key := range slices.Sorted(maps.Keys(metadata)) {
+		if !slices.Contains(known, key) {
+			problems = append(problems, unknownKey(field.NewPath("metadata"), key, known))
+		}
+	}
+	return problems
 }
 
 func onlyDocument(data []byte) (*yaml.Node, error) {

@@ -121,6 +121,7 @@ func TestRefusesWhatIsNotOneManifest(t *testing.T) {
 		{"apiVersion: v1\nkind: ConfigMap\n", `supported values: "CheckpointRestoreOperator"`},
 		{"spec: {}\n", `supported values: "criu.org/v1"`},
 		{header + "dryRun: true\n", "dryRun (line 4): Forbidden: unknown key: the keys here are apiVersion, kind, metadata, spec, status"},
+		{"metadata:\n  name: test\n  dryRun: true\n", "metadata.dryRun (line 3): Forbidden: unknown key"},
 		{header + "spec: {checkpointDirectory: checkpoints}", "must be an absolute path"},
 		{header + "spec:\n  podPolicies:\n  -\n", "spec.podPolicies[0].namespace (line 6): Required value"},
 		{header + `spec: {"\e[2J": 1}`, `spec."\x1b[2J" (line 4)`},

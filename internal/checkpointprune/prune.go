@@ -6,18 +6,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
+	"github.com/velero-policies/velero-policies/internal/checkpointmanifest"
 	"github.com/velero-policies/velero-policies/internal/checkpointowners"
 	"github.com/velero-policies/velero-policies/internal/retention"
 	"github.com/velero-policies/velero-policies/internal/store"
+	criuv1 "github.com/velero-policies/velero-policies/pkg/apis/criu/v1"
 )
 
 // Options says what to prune.
 type Options struct {
 	Dir      string
-	Policies *retention.Policies
+	Resource *checkpointmanifest.Resource
 	DryRun   bool
 	// Cluster tells which Pods and namespaces are gone. Without it, all are taken to exist.
 	Cluster *checkpointowners.Cluster
@@ -25,7 +28,7 @@ type Options struct {
 
 // Run returns an error only when it has deleted nothing. A deletion that fails is in the report.
 func Run(ctx context.Context, options Options) (*Report, error) {
-	folder, err := store.NewFolder(options.Dir, options.Dir)
+	folder, err := folderOf(options)
 	if err != nil {
 		return nil, err
 	}
@@ -34,12 +37,12 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 		return nil, fmt.Errorf("cannot list the checkpoint folder: %w", err)
 	}
 
-	report := &Report{DryRun: options.DryRun, Files: []File{}}
+	report := &Report{Directory: folder.Path(), DryRun: options.DryRun || options.Resource.Spec.DryRun, Files: []File{}}
 	plan := report.decide(ctx, listing.Archives, options)
 	report.Warnings = append(report.Warnings, plan.Overruns...)
 	for _, verdict := range plan.Delete {
 		file := fileOf(verdict, Delete)
-		if !options.DryRun {
+		if !report.DryRun {
 			if err := folder.Remove(verdict.Name); errors.Is(err, store.ErrSpared) {
 				file.Verdict, file.Rule, file.Reason = Keep, "", err.Error()
 			} else if err != nil {
@@ -61,16 +64,34 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	return report, nil
 }
 
+// folderOf keeps a policy that was written for one folder off another. The
+// kubelet's usual folder is the exception: it stands for a copy of it too.
+func folderOf(options Options) (*store.Folder, error) {
+	root, err := filepath.Abs(options.Dir)
+	if err != nil {
+		return nil, err
+	}
+	dir := filepath.Clean(cmp.Or(options.Resource.Spec.CheckpointDirectory, root))
+	folder, err := store.NewFolder(root, dir)
+	if err == nil {
+		return folder, nil
+	}
+	if filepath.ToSlash(dir) == criuv1.DefaultCheckpointDirectory {
+		return store.NewFolder(root, root)
+	}
+	return nil, fmt.Errorf("the policy is for another folder: its checkpointDirectory %w: change --dir, or remove the field", err)
+}
+
 func (r *Report) decide(ctx context.Context, archives []retention.Archive, options Options) retention.Plan {
 	const keptOrphans = "every Pod and namespace was taken to exist, so orphans stay"
 	if options.Cluster == nil {
-		plan := retention.Decide(archives, options.Policies, nil, time.Now())
+		plan := retention.Decide(archives, options.Resource.Policies, nil, time.Now())
 		if len(plan.Unsure) > 0 {
 			r.Warnings = append(r.Warnings, keptOrphans+": add --live to ask the cluster")
 		}
 		return plan
 	}
-	plan, err := options.Cluster.Decide(ctx, archives, options.Policies, time.Now())
+	plan, err := options.Cluster.Decide(ctx, archives, options.Resource.Policies, time.Now())
 	if err != nil {
 		r.Warnings = append(r.Warnings, fmt.Sprintf("%s: %v", keptOrphans, err))
 	}

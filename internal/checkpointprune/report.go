@@ -25,9 +25,10 @@ const (
 
 // Report is the output of `velero checkpoint prune`, so its JSON keys must not change.
 type Report struct {
-	DryRun   bool     `json:"dryRun"`
-	Files    []File   `json:"files"`
-	Warnings []string `json:"warnings,omitempty"`
+	Directory string   `json:"directory"`
+	DryRun    bool     `json:"dryRun"`
+	Files     []File   `json:"files"`
+	Warnings  []string `json:"warnings,omitempty"`
 }
 
 // File is one line of a report.

@@ -32,7 +32,7 @@ func newPruneCommand() *cobra.Command {
 		Short: "Apply a retention policy to a folder of checkpoint archives, once",
 		Long: `Apply a CheckpointRestoreOperator to a folder of checkpoint archives, and list each file with its verdict and reason.
 
-The policy applies at once and to --dir, whatever its applyPoliciesImmediately and checkpointDirectory say.
+The policy applies at once, whatever its applyPoliciesImmediately says.
 No cluster is needed. Without --live, every Pod and namespace is taken to exist.`,
 		Example: `  # See what a policy would delete on this node.
   velero checkpoint prune --dir /var/lib/kubelet/checkpoints -f retention.yaml --dry-run`,
@@ -57,7 +57,7 @@ func (f *pruneFlags) prune(cmd *cobra.Command) error {
 	if err != nil {
 		return fmt.Errorf("nothing was deleted, because the policy %q cannot be used:\n%w", f.file, err)
 	}
-	options := checkpointprune.Options{Dir: f.dir, Policies: resource.Policies, DryRun: f.dryRun || resource.Spec.DryRun}
+	options := checkpointprune.Options{Dir: f.dir, Resource: resource, DryRun: f.dryRun}
 	if f.live {
 		config, err := factoryFor(cmd).ClientConfig()
 		if err != nil {

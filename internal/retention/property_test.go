@@ -119,7 +119,8 @@ func (w *world) decide(t *testing.T, archives []Archive) Plan {
 }
 
 func (w *world) without(verdicts []Verdict) []Archive {
-	return slices.DeleteFunc(slices.Clone(w.archives), func(a Archive) bool { return slices.Contains(names(verdicts), a.Name) })
+	taken := sets.New(names(verdicts)...)
+	return slices.DeleteFunc(slices.Clone(w.archives), func(a Archive) bool { return taken.Has(a.Name) })
 }
 
 func names(verdicts []Verdict) []string {
@@ -203,9 +204,12 @@ func TestNoPinnedIncompleteOrPostdatedArchiveGoes(t *testing.T) {
 
 func TestAPolicyNeverTouchesAnothersArchives(t *testing.T) {
 	forAllWorlds(t, func(t *testing.T, w *world, plan Plan) {
-		for _, verdict := range slices.Concat(plan.Keep, plan.Delete) {
-			alone := slices.DeleteFunc(slices.Clone(w.archives), func(a Archive) bool { return w.policyOf(a) != verdict.Policy })
-			require.Equal(t, under(verdict.Policy, plan.Delete), names(w.decide(t, alone).Delete), "other archives change what %q deletes", verdict.Policy)
+		byPolicy := map[string][]Archive{}
+		for _, archive := range w.archives {
+			byPolicy[w.policyOf(archive)] = append(byPolicy[w.policyOf(archive)], archive)
+		}
+		for policy, alone := range byPolicy {
+			require.Equal(t, under(policy, plan.Delete), names(w.decide(t, alone).Delete), "other archives change what %q deletes", policy)
 		}
 
 		w.spec.GlobalPolicy = w.globalPolicy()
