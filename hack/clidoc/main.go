@@ -28,9 +28,11 @@ These are the commands and flags that this binary adds to Velero's own, all of w
 `
 
 func main() {
-	listStock := flag.Bool("list-stock", false, "print Velero's own commands and flags, one a line")
-	output := flag.String("o", "", "the file to write")
-	flag.Parse()
+	// Velero would take the global flags into its own tree.
+	flags := flag.NewFlagSet("clidoc", flag.ExitOnError)
+	listStock := flags.Bool("list-stock", false, "print Velero's own commands and flags, one a line")
+	output := flags.String("o", "", "the file to write")
+	_ = flags.Parse(os.Args[1:]) // It exits on an error.
 	if *listStock {
 		fmt.Print(strings.Join(list(velero.NewCommand("velero")), "\n"))
 	} else if err := write(*output); err != nil {

@@ -107,7 +107,7 @@ var _ = Describe("A policy file", Ordered, ContinueOnFailure, func() {
 	It("is checked by `policy validate` with no cluster", func(ctx context.Context) {
 		out, status := validate(ctx, threeSlips, "--kubeconfig", os.DevNull)
 		Expect(status).To(Equal(1))
-		Expect(out).To(MatchRegexp(`^(-: error: .*\(line (4|7|12)\).*\n){3}An error occurred: not valid: 1 of 1 files\n$`))
+		Expect(out).To(MatchRegexp(`^(-: error: .*\(line (4|7|12)\).*\n){3}velero: not valid: 1 of 1 files\n$`))
 
 		out, status = validate(ctx, "version: v1\nvolumePolicies: [action: {type: skp}]", "--kubeconfig", os.DevNull)
 		Expect(status).To(Equal(1))
