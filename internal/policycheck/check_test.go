@@ -58,6 +58,7 @@ func TestEachKindOfFileGetsItsVerdict(t *testing.T) {
 		configMap + "data:\n\tp: x":           "line 5 is indented with a tab",
 		"kind: Backup":                        `Unsupported value: "Backup"`,
 
+		strings.ReplaceAll(retention, "\n", "\r"): "disk> valid$",
 		retention: "^CheckpointRestoreOperator disk> valid$",
 		inConfigMap(skipAll) + "---\n" + strings.Replace(retention, "6Mi", "6", 1) + "---\n": `(?s)nightly> valid.*\nCheckpointRestoreOperator disk> .*line 14.*6Mi`,
 	} {

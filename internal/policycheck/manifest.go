@@ -30,7 +30,7 @@ type object struct {
 }
 
 var (
-	kindKey       = regexp.MustCompile(`(?m)(^|[{,])\s*["']?kind["']?\s*:`)
+	kindKey       = regexp.MustCompile(`(?m)(^|[{,\r])\s*["']?kind["']?\s*:`)
 	documentStart = regexp.MustCompile(`(?m)^---`)
 )
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -146,6 +147,9 @@ func (r *reader) items(list value) iter.Seq[value] {
 	}
 }
 
+// pastedMarks would become part of a value, which then matches nothing.
+var pastedMarks = regexp.MustCompile(`^[“”„‘’]|[\x{a0}\x{200b}\x{feff}]`)
+
 // text returns a scalar as it was typed. hint says what to write in place of nothing.
 func (r *reader) text(scalar value, hint string) (string, bool) {
 	switch {
@@ -156,6 +160,8 @@ func (r *reader) text(scalar value, hint string) (string, bool) {
 		r.fail(scalar, "Required value: %s", hint)
 	case scalar.Kind != yaml.ScalarNode:
 		r.fail(scalar, "Invalid value: must be one value, not a list or a map")
+	case pastedMarks.MatchString(scalar.Value):
+		r.fail(scalar, "Invalid value: %+q: it has a curly quote or an invisible character, as pasted text may: type it again", shorten(scalar.Value))
 	default:
 		return scalar.Value, true
 	}

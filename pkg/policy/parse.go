@@ -70,6 +70,8 @@ var slips = []struct {
 }{
 	{regexp.MustCompile(`tab character|cannot start any token`), regexp.MustCompile(`(?m)^[ -]*\t`), "is indented with a tab: use spaces"},
 	{regexp.MustCompile(`unknown anchor|alphabetic or numeric`), regexp.MustCompile(`(?m)^[^#"'\n]*[:,\[-] *\*(\W|\w*[.*]|$)`), "has a value that starts with *: put it in quotes"},
+	{regexp.MustCompile(`cannot start any token`), regexp.MustCompile("```"), "is a Markdown code fence: remove it"},
+	{regexp.MustCompile(``), regexp.MustCompile(`(?m)^[^#\n]*\x{a0}`), "has a no-break space, as text from a web page may: type a plain space"},
 }
 
 func explainSyntaxError(err error, text string) error {

@@ -162,7 +162,11 @@ func TestRulesBehindACatchAllAreWarnedOf(t *testing.T) {
 
 // refusals maps a bad file to what its one problem must say.
 var refusals = map[string]string{
-	"":                                         "the file is empty",
+	"":                              "the file is empty",
+	"```yaml\n" + cleanFile + "```": "line 1 is a Markdown code fence",
+	edited("version: v1", "version:\u00a0v1"):  "line 1 has a no-break space",
+	edited("[Failed]", "“Failed”"):             "a curly quote",
+	edited("[Failed]", "Failed\u200b"):         `"Failed\u200b": it has a curly quote or an invisible character`,
 	"- version: v1":                            "the file (line 1): Invalid value: must be a map",
 	"jobRestorePolicies: []":                   "add `version: v1`",
 	"version: V1\njobRestorePolicies:":         `version (line 1): Unsupported value: "V1"`,

@@ -15,7 +15,7 @@ const schemaFile = "../../config/policy.schema.json"
 
 // beyondSchema matches the refusals that a schema cannot or does not make: those
 // of the YAML itself, and of a name or glob that can match nothing.
-var beyondSchema = regexp.MustCompile("Duplicate key|second YAML document|encoding|Only `except`|can have|can match|give the kind|not a glob|takes globs|\"metadata.name\"")
+var beyondSchema = regexp.MustCompile("Duplicate key|second YAML document|encoding|Only `except`|can have|can match|give the kind|not a glob|curly|takes globs|\"metadata.name\"")
 
 func TestTheSchemaAgreesWithTheReader(t *testing.T) {
 	schema, err := jsonschema.NewCompiler().Compile(schemaFile)
