@@ -27,12 +27,13 @@ func removeDefinition(ctx context.Context) {
 	Eventually(func() error { return cluster.Client.Get(ctx, client.ObjectKeyFromObject(definition), definition) }).Should(Satisfy(apierrors.IsNotFound))
 }
 
-// olderDefinition is like the CRIU operator's: it has none of the fields that this project adds to the top of the spec, and no status.
+// olderDefinition is like the CRIU operator's: it lacks our fields and our status, and takes any size.
 func olderDefinition() *apiextv1.CustomResourceDefinition {
 	definition := crd.CheckpointRestoreOperator()
 	fields := definition.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties
 	delete(fields["spec"].Properties, "dryRun")
 	delete(fields["spec"].Properties, "deleteIncompleteAfter")
+	fields["spec"].Properties["globalPolicy"].Properties["maxCheckpointSize"] = apiextv1.JSONSchemaProps{XIntOrString: true}
 	fields["status"] = apiextv1.JSONSchemaProps{Type: "object"}
 	return definition
 }
@@ -61,12 +62,14 @@ var _ = Describe("A server whose surroundings fail", func() {
 		}
 	})
 
-	It("deletes nothing under a CRD that lacks our fields, nor afterwards for a resource that lost its dryRun", func(ctx context.Context) {
+	It("deletes nothing under a CRD that lacks our fields, nor afterwards for a resource that lost its dryRun or has a bare size", func(ctx context.Context) {
 		removeDefinition(ctx)
 		installDefinition(ctx, olderDefinition())
-		dir, trial, all := folderFor("older"), folderFor("lost-trial"), series(3, "shop", "web", "app")
+		dir, trial, bare, all := folderFor("older"), folderFor("lost-trial"), folderFor("bare-size"), series(3, "shop", "web", "app")
 		dir.write(all...)
 		trial.write(all...)
+		bare.write(all...)
+		sixBytes := bare.govern(ctx, "applyPoliciesImmediately: true, globalPolicy: {maxCheckpointSize: 6}")
 		p, lost := dir.govern(ctx, keepOne), policyNamed("lost-trial")
 		Expect(cluster.Client.Create(ctx, &criuv1.CheckpointRestoreOperator{
 			ObjectMeta: metav1.ObjectMeta{Namespace: lost.Namespace, Name: lost.Name, Annotations: map[string]string{
@@ -84,7 +87,9 @@ var _ = Describe("A server whose surroundings fail", func() {
 		installDefinition(ctx, crd.CheckpointRestoreOperator())
 		Eventually(dir.files).Should(hold(all[2]))
 		Eventually(ctx, lost.accepted).Should(MatchRegexp("^False Invalid: .*applied with dryRun: true"))
+		Eventually(ctx, sixBytes.accepted).Should(MatchRegexp(`^False Invalid: .*did you mean 6Mi\?`))
 		Expect(trial.files()).To(hold(all...))
+		Expect(bare.files()).To(hold(all...))
 	})
 
 	It("deletes nothing while the API server is away, and carries on afterwards", func(ctx context.Context) {
