@@ -124,7 +124,7 @@ func (r *Rule) size() int {
 
 // selectors multiplies the rule's lists out, since a selector has no "or".
 func (r *Rule) selectors(scope Scope, withNames bool) []string {
-	if scope.Namespace != "" && !r.AdmitsNamespace(scope.Namespace) {
+	if scope.Namespace != "" && !r.admitsNamespace(scope.Namespace) {
 		return nil
 	}
 	selectors := []string{""}

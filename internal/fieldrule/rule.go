@@ -97,11 +97,11 @@ func (r *Rule) Bind(resource schema.GroupResource, namespaced bool) error {
 // Admits reports whether the rule can select an object of this namespace and
 // name. Only the API server can judge the other fields.
 func (r *Rule) Admits(namespace, name string) bool {
-	return r.AdmitsNamespace(namespace) && r.admits(nameField, name)
+	return r.admitsNamespace(namespace) && r.admits(nameField, name)
 }
 
-// AdmitsNamespace reports whether the rule can select anything in a namespace.
-func (r *Rule) AdmitsNamespace(namespace string) bool { return r.admits(namespaceField, namespace) }
+// admitsNamespace reports whether the rule can select anything in a namespace.
+func (r *Rule) admitsNamespace(namespace string) bool { return r.admits(namespaceField, namespace) }
 
 func (r *Rule) admits(field, value string) bool {
 	wanted, unwanted := r.fields.on(field), r.except.on(field)
