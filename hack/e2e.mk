@@ -11,7 +11,7 @@ ifdef KUBE_CONTEXT
 	$(TILT_CI)
 else
 e2e: onenode
-	PATH='$(E2E_PATH)' go test -vet=off -count=1 -tags=e2e ./test/e2e/onenode
+	@PATH='$(E2E_PATH)' go test -vet=off -count=1 -tags=e2e ./test/e2e/onenode
 	@$(ONENODE) $(TILT_CI)
 endif
 

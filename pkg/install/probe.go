@@ -21,6 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/velero-policies/velero-policies/internal/printable"
 	"github.com/velero-policies/velero-policies/internal/version"
 )
 
@@ -153,12 +154,12 @@ func probeEnded(pod *corev1api.Pod, container string) (bool, error) {
 	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		if waiting := status.State.Waiting; waiting != nil &&
 			slices.Contains([]string{"ErrImagePull", "ImagePullBackOff", "InvalidImageName", "RegistryUnavailable"}, waiting.Reason) {
-			return false, fmt.Errorf("%w: node %s cannot pull %s: %s", errBadImage, pod.Spec.NodeName, status.Image, waiting.Message)
+			return false, fmt.Errorf("%w: node %s cannot pull %s: %s", errBadImage, pod.Spec.NodeName, status.Image, printable.Text(waiting.Message))
 		}
 		if ended := status.State.Terminated; ended != nil && status.Name == container {
 			if ended.ExitCode != 0 {
 				return false, fmt.Errorf("%w: /velero in %s does not run on node %s; is it a Velero image for that node's architecture? (exit code %d: %s)",
-					errBadImage, status.Image, pod.Spec.NodeName, ended.ExitCode, strings.TrimSpace(ended.Reason+" "+ended.Message))
+					errBadImage, status.Image, pod.Spec.NodeName, ended.ExitCode, printable.Text(strings.TrimSpace(ended.Reason+" "+ended.Message)))
 			}
 			return true, nil
 		}
