@@ -3,8 +3,11 @@
 package e2e_test
 
 import (
+	"bytes"
+	"compress/gzip"
 	"context"
-	"io"
+	"encoding/base64"
+	"fmt"
 	"path"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -57,11 +60,15 @@ func (n nodeShell) run(ctx context.Context, script string) string {
 	return kubectl(ctx, "exec", "--namespace", n.namespace, "shell", "--", "sh", "-ec", script)
 }
 
-func (n nodeShell) write(ctx context.Context, file string, content io.Reader) {
+// write makes a file that only root may read. The content must compress to a few kilobytes:
+// it travels in the command, since containerd 1.6 cuts a long standard input short.
+func (n nodeShell) write(ctx context.Context, file string, content []byte) {
 	GinkgoHelper()
-	cmd := kubectlCommand(ctx, "exec", "--stdin", "--namespace", n.namespace, "shell", "--", "sh", "-ec", `umask 077; cat >"$0"`, file)
-	cmd.Stdin = content
-	Expect(combinedOutput(cmd)).Error().NotTo(HaveOccurred())
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	Expect(w.Write(content)).To(Equal(len(content)))
+	Expect(w.Close()).To(Succeed())
+	n.run(ctx, fmt.Sprintf("umask 077; echo %s | base64 -d | gunzip >%s", base64.StdEncoding.EncodeToString(packed.Bytes()), file))
 }
 
 // newDir returns an empty folder on the node, which any user may write to.
