@@ -29,7 +29,7 @@ func addJobPolicyFlags(cmd *cobra.Command) {
 	flags.Lookup(restorePolicyFlag).Usage = "ConfigMap that holds the restore's resource policy: jobRestorePolicies and resource filters."
 	flags.Var(flagAlias{flags, restorePolicyFlag}, restorePolicyAlias, "Another spelling of --"+restorePolicyFlag+".")
 	values := flags.StringArray(jobPolicyFlag, nil,
-		"What to do with Jobs that no rule of the resource policy matches, as `[PHASE=]ACTION,...`. "+
+		"What to do with Jobs that no rule of the resource policy matches, as a list of `[PHASE=]ACTION`. "+
 			"Actions: skip, restore-paused, restore-as-is, restore-finished. Phases: completed, failed, running, pending. "+
 			"By default, completed Jobs are skipped and all others are paused.")
 

@@ -123,7 +123,9 @@ func RemoveMarks(job *batchv1api.Job) {
 
 var (
 	markLabels      = []string{PausedLabel, UnfinishedLabel}
-	markAnnotations = []string{phaseAnnotation, reasonAnnotation, parallelismAnnotation, suspendAnnotation, stepsAnnotation, claimsAnnotation}
+	markAnnotations = []string{
+		phaseAnnotation, reasonAnnotation, parallelismAnnotation, suspendAnnotation, stepsAnnotation, claimsAnnotation, fillableAnnotation,
+	}
 )
 
 // Mirror gives job the run state and the marks of live, so that an update

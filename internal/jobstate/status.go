@@ -31,8 +31,12 @@ func IsFinished(job *batchv1api.Job) bool {
 // HasProgress reports whether some of a Job's completions were reached, but
 // not all. Without spec.completions, one success would end the whole Job.
 func HasProgress(saved *batchv1api.Job) bool {
-	done := succeeded(saved)
-	return saved.Spec.Completions != nil && 0 < done && done < *saved.Spec.Completions
+	return saved.Spec.Completions != nil && saved.Status.Succeeded < *saved.Spec.Completions && progress(saved) > 0
+}
+
+// progress stops one short of the end, since a paused Job must not complete.
+func progress(saved *batchv1api.Job) int32 {
+	return min(succeeded(saved), *saved.Spec.Completions-1)
 }
 
 // succeeded includes Pods that the Job controller had seen end, but not yet counted.
@@ -44,10 +48,10 @@ func succeeded(job *batchv1api.Job) int32 {
 	return count
 }
 
-// SetProgress copies the completions that saved had reached. Its start time
-// stays behind, since that would trip the deadline when the Job is resumed.
+// SetProgress copies the completions that saved, which HasProgress, had reached. Its
+// start time stays behind, since that would trip the deadline when the Job is resumed.
 func SetProgress(job, saved *batchv1api.Job) {
-	if done := succeeded(saved); done > job.Status.Succeeded {
+	if done := progress(saved); done > job.Status.Succeeded {
 		job.Status.Succeeded, job.Status.CompletedIndexes = done, saved.Status.CompletedIndexes
 	}
 }

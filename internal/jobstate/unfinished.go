@@ -13,8 +13,9 @@ import (
 const UnfinishedLabel = "velero.io/job-unfinished"
 
 const (
-	stepsAnnotation  = "velero.io/job-unfinished-steps"
-	claimsAnnotation = "velero.io/job-unfinished-claims"
+	stepsAnnotation    = "velero.io/job-unfinished-steps"
+	claimsAnnotation   = "velero.io/job-unfinished-claims"
+	fillableAnnotation = "velero.io/job-unfinished-claim-uids"
 )
 
 // Step is one thing that a restore does to a Job after creating it.
@@ -34,8 +35,11 @@ const (
 
 // Work is what a restore still owes a Job.
 type Work struct {
-	Steps  []Step
+	Steps []Step
+	// Claims names the claims whose data the Job waits for.
 	Claims []string
+	// Fillable holds the UIDs of those that are known to have no newer data.
+	Fillable []string
 }
 
 // Has reports whether step is still to be taken.
@@ -55,7 +59,10 @@ func IsUnfinished(job *batchv1api.Job) bool {
 // WorkOf reads what SetWork recorded.
 func WorkOf(job *batchv1api.Job) Work {
 	isComma := func(r rune) bool { return r == ',' }
-	work := Work{Claims: strings.FieldsFunc(job.Annotations[claimsAnnotation], isComma)}
+	work := Work{
+		Claims:   strings.FieldsFunc(job.Annotations[claimsAnnotation], isComma),
+		Fillable: strings.FieldsFunc(job.Annotations[fillableAnnotation], isComma),
+	}
 	for step := range strings.FieldsFuncSeq(job.Annotations[stepsAnnotation], isComma) {
 		work.Steps = append(work.Steps, Step(step))
 	}
@@ -71,6 +78,7 @@ func SetWork(job *batchv1api.Job, work Work) error {
 	delete(job.Labels, UnfinishedLabel)
 	delete(job.Annotations, stepsAnnotation)
 	delete(job.Annotations, claimsAnnotation)
+	delete(job.Annotations, fillableAnnotation)
 	if len(work.Steps) == 0 {
 		return nil
 	}
@@ -83,6 +91,7 @@ func SetWork(job *batchv1api.Job, work Work) error {
 	metav1.SetMetaDataAnnotation(&job.ObjectMeta, stepsAnnotation, strings.Join(steps, ","))
 	if work.Has(AwaitData) {
 		metav1.SetMetaDataAnnotation(&job.ObjectMeta, claimsAnnotation, strings.Join(work.Claims, ","))
+		metav1.SetMetaDataAnnotation(&job.ObjectMeta, fillableAnnotation, strings.Join(work.Fillable, ","))
 	}
 	return nil
 }

@@ -8,7 +8,6 @@ import (
 	velerov1api "github.com/vmware-tanzu/velero/pkg/apis/velero/v1"
 	batchv1api "k8s.io/api/batch/v1"
 	corev1api "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -30,6 +29,8 @@ type claim struct {
 	awaited bool
 	// carried is set once a carrier has taken it on.
 	carried bool
+	// refused is set once it has been found to be live.
+	refused bool
 }
 
 func (r *Restorer) claim(namespace, name string) *claim {
@@ -57,7 +58,7 @@ func (r *Restorer) findClaim(namespace, name string) (*claim, error) {
 
 func (c *claim) observe(live metav1.Object) {
 	c.meta = &metav1.ObjectMeta{
-		Namespace: live.GetNamespace(), Name: live.GetName(),
+		Namespace: live.GetNamespace(), Name: live.GetName(), UID: live.GetUID(),
 		Labels: live.GetLabels(), CreationTimestamp: live.GetCreationTimestamp(),
 	}
 }
@@ -174,16 +175,17 @@ func (r *Restorer) checkFillable(c *claim, jobName string) error {
 		return err
 	}
 	for _, job := range jobs {
-		if r.isFromThisBackup(job) && slices.Contains(jobstate.WorkOf(job).Claims, c.meta.Name) {
+		if r.isFromThisBackup(job) && slices.Contains(jobstate.WorkOf(job).Fillable, string(c.meta.UID)) {
 			return r.checkAbandoned(job)
 		}
 	}
 
 	// A Job that does not wait for this claim has been free to write to it.
-	if err := r.client.Get(r.ctx, key(c.meta.Namespace, jobName), &batchv1api.Job{}); err == nil {
-		return existed
-	} else if !apierrors.IsNotFound(err) {
+	job := &batchv1api.Job{}
+	if err := r.client.Get(r.ctx, key(c.meta.Namespace, jobName), job); client.IgnoreNotFound(err) != nil {
 		return err
+	} else if err == nil && !(jobstate.IsUnfinished(job) && slices.Contains(jobstate.WorkOf(job).Claims, c.meta.Name)) {
+		return existed
 	}
 	restores, err := r.restores()
 	if err != nil {

@@ -114,7 +114,7 @@ func (i *jobItem) Hold(obj *unstructured.Unstructured) bool {
 	}
 	return i.edit(obj, func(job *batchv1api.Job) error {
 		i.carryTemplate(&job.Spec.Template)
-		i.work.Claims = i.awaitedClaims()
+		i.noteClaims()
 		i.work.Steps = i.stepsFor(i.decision.Action, i.work.Claims)
 		if len(i.work.Steps) == 0 {
 			return nil
@@ -172,22 +172,25 @@ func (i *jobItem) claimNames() []string {
 	return slices.Compact(names)
 }
 
-// awaitedClaims lists the claims whose data is on its way, as the cluster names them.
-func (i *jobItem) awaitedClaims() []string {
-	var names []string
+// noteClaims adds the claims whose data is on its way to the Job's work.
+func (i *jobItem) noteClaims() {
 	for _, name := range i.claimNames() {
 		c := i.r.claim(i.namespace, name)
 		pod, hasBackup := i.r.backup.dataPods[key(i.saved.Namespace, name)]
 		switch {
-		case c.awaited && c.meta != nil:
-			names = append(names, c.meta.Name)
+		case c.carried:
+			// A resource modifier may have renamed it.
+			i.work.Claims = append(i.work.Claims, c.meta.Name)
 		case c.awaited:
-			names = append(names, name)
+			i.work.Claims = append(i.work.Claims, name)
+			i.r.errorf(i.namespace, "Job %s waits for the data of claim %s, whose Pod could not be made a carrier", i.saved.Name, name)
 		case c.created && hasBackup && !i.r.backup.selectedPods.Has(key(i.saved.Namespace, pod)):
 			i.warnf("has an empty claim %s: its data comes through Pod %s, which this restore leaves out", name, pod)
 		}
+		if c.carried || c.awaited && c.created {
+			i.work.Fillable = append(i.work.Fillable, string(c.meta.UID))
+		}
 	}
-	return names
 }
 
 // carryTemplate gives the data mover a consumer for the claims that no Pod in

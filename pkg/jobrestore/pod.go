@@ -135,7 +135,7 @@ func (r *Restorer) carrierFor(pod *corev1api.Pod, namespace, jobName string, bac
 			continue
 		case hasBackup:
 			if err := r.checkFillable(c, jobName); errors.Is(err, errLive) {
-				c.awaited = false
+				c.awaited, c.refused = false, true
 				r.warnf(namespace, "the data of claim %s (Job %s) is not restored: %w; to get the backup's data, delete the claim and restore again", name, jobName, err)
 				continue
 			} else if err != nil {

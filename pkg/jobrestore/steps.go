@@ -8,6 +8,7 @@ import (
 	batchv1api "k8s.io/api/batch/v1"
 	corev1api "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -104,13 +105,8 @@ func (i *jobItem) takeOver(job *batchv1api.Job) Item {
 	}
 
 	i.carryTemplate(&job.Spec.Template)
-	i.work.Claims = i.awaitedClaims()
-	for _, name := range owed.Claims {
-		if !slices.Contains(i.work.Claims, name) && !i.wasMoved(name) {
-			i.work.Claims = append(i.work.Claims, name)
-			r.errorf(i.namespace, "Job %s stays paused and unfinished: this restore does not bring the data of its claim %s", job.Name, name)
-		}
-	}
+	i.noteClaims()
+	i.keepOwedClaims(owed)
 	i.work.Steps = i.stepsFor(action, i.work.Claims)
 	if action != policy.RestorePaused {
 		i.work.Steps = append(i.work.Steps, jobstate.Release)
@@ -134,6 +130,21 @@ func (i *jobItem) takeOver(job *batchv1api.Job) Item {
 		i.takeSteps(job)
 	}
 	return updated
+}
+
+// keepOwedClaims goes on waiting for the data that an earlier restore failed to
+// bring and this one does not bring either.
+func (i *jobItem) keepOwedClaims(owed jobstate.Work) {
+	i.work.Fillable = sets.List(sets.New(i.work.Fillable...).Insert(owed.Fillable...))
+	for _, name := range owed.Claims {
+		// The earlier restore may have failed before it saw that the claim is live.
+		c := i.r.claim(i.namespace, name)
+		neverOwed := c.refused && !slices.Contains(owed.Fillable, string(c.meta.UID))
+		if !neverOwed && !slices.Contains(i.work.Claims, name) && !i.wasMoved(name) {
+			i.work.Claims = append(i.work.Claims, name)
+			i.r.errorf(i.namespace, "Job %s stays paused and unfinished: this restore does not bring the data of its claim %s", i.saved.Name, name)
+		}
+	}
 }
 
 // wasMoved reports whether the data mover has filled a claim, which it binds only then.
