@@ -225,7 +225,7 @@ func TestAPolicyNeverTouchesAnothersArchives(t *testing.T) {
 }
 
 func TestAContainersOldestGoFirst(t *testing.T) {
-	forAllWorlds(t, func(t *testing.T, w *world, plan Plan) {
+	forAllWorlds(t, func(t *testing.T, _ *world, plan Plan) {
 		for _, deleted := range plan.Delete {
 			if slices.Contains([]string{"maxCheckpointSize", "deleteIncompleteAfter"}, deleted.Rule) {
 				continue

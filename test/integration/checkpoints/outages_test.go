@@ -93,7 +93,7 @@ var _ = Describe("A server whose surroundings fail", func() {
 	})
 
 	It("deletes nothing while the API server is away, and carries on afterwards", func(ctx context.Context) {
-		createPod(ctx, "shop", "live")
+		createLivePod(ctx, "shop")
 		live, orphans := series(3, "shop", "live", "app"), series(3, "shop", "deleted", "app")
 		byPod, byCount := folderFor("outage-orphans"), folderFor("outage-counts")
 		byPod.write(live[0])

@@ -98,7 +98,7 @@ var _ = Describe("The running server", func() {
 	})
 
 	It("deletes the archives of a deleted Pod, except in quarantine", func(ctx context.Context) {
-		createPod(ctx, "shop", "live")
+		createLivePod(ctx, "shop")
 		Expect(cluster.CreateNamespace(ctx, "quarantine")).To(Succeed())
 		live, evidence := series(3, "shop", "live", "app"), series(3, "quarantine", "deleted", "app")
 		all := slices.Concat(live, series(3, "shop", "deleted", "app"), evidence)
@@ -116,8 +116,8 @@ var _ = Describe("The running server", func() {
 	})
 
 	It("takes an orphan under a namespace policy to be one whose namespace is gone, and ages out a gone Pod's last archive", func(ctx context.Context) {
-		createPod(ctx, "shop", "live")
-		createPod(ctx, "aging", "live")
+		createLivePod(ctx, "shop")
+		createLivePod(ctx, "aging")
 		dir, stays, aging := folderFor("orphans"), series(2, "shop", "deleted", "app"), series(2, "aging", "live", "app")
 		dir.write(slices.Concat(stays, series(2, "closed", "web", "app"), aging, series(2, "aging", "deleted", "app"))...)
 		dir.govern(ctx, `applyPoliciesImmediately: true, globalPolicy: {maxAge: 30m},

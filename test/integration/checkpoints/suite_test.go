@@ -131,11 +131,11 @@ func expectBackupToWork(ctx context.Context, name string) {
 	Expect(backup.Status.Phase).To(Equal(velerov1api.BackupPhaseCompleted))
 }
 
-func createPod(ctx context.Context, namespace, name string) {
+func createLivePod(ctx context.Context, namespace string) {
 	GinkgoHelper()
 	Expect(cluster.CreateNamespace(ctx, namespace)).To(Succeed())
-	Expect(cluster.Apply(ctx, namespace, fmt.Sprintf(
-		"{apiVersion: v1, kind: Pod, metadata: {name: %s}, spec: {containers: [{name: app, image: registry.example.com/app}]}}", name))).To(Succeed())
+	Expect(cluster.Apply(ctx, namespace,
+		"{apiVersion: v1, kind: Pod, metadata: {name: live}, spec: {containers: [{name: app, image: registry.example.com/app}]}}")).To(Succeed())
 }
 
 // series is n archives of one container, oldest first.
