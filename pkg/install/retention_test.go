@@ -16,7 +16,6 @@ func TestWhichFoldersTheAgentMayMount(t *testing.T) {
 		"~/checkpoints":                "absolute",
 		`C:\checkpoints`:               "absolute",
 		"/mnt/checkpoints\r":           "control character",
-		"/mnt/checkpoints ":            "space",
 		"/mnt/$(NODE_NAME)":            "dollar sign",
 		"/mnt/a:/mnt/b":                "colon",
 		"/":                            "such as /data/kubelet/checkpoints",
@@ -30,4 +29,5 @@ func TestWhichFoldersTheAgentMayMount(t *testing.T) {
 	} {
 		assert.Contains(t, unmountable(dir, kubeletRoot), want, dir)
 	}
+	assert.Contains(t, unmountable("/mnt/checkpoints ", kubeletRoot), "space")
 }

@@ -88,21 +88,20 @@ func (v *installation) install(ctx context.Context, flags ...string) string {
 }
 
 // backup backs a namespace up, expects that to complete, and returns the backup's name.
-func (v *installation) backup(ctx context.Context, namespace string, flags ...string) string {
+func (v *installation) backup(ctx context.Context, namespace string) string {
 	GinkgoHelper()
 	name := unique("backup")
-	v.run(ctx, append([]string{"backup", "create", name, "--include-namespaces", namespace}, flags...)...)
+	v.run(ctx, "backup", "create", name, "--include-namespaces", namespace)
 	v.expectCompleted(ctx, "backup", name)
 	return name
 }
 
-// restore restores a backup, expects that to complete, and returns the restore's name.
-func (v *installation) restore(ctx context.Context, backup string, flags ...string) string {
+// restore restores a backup, and expects that to complete.
+func (v *installation) restore(ctx context.Context, backup string, flags ...string) {
 	GinkgoHelper()
 	name := unique("restore")
 	v.run(ctx, append([]string{"restore", "create", name, "--from-backup", backup}, flags...)...)
 	v.expectCompleted(ctx, "restore", name)
-	return name
 }
 
 // expectCompleted gives up long before Velero would, which waits hours for a volume.

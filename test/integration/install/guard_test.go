@@ -4,6 +4,7 @@ package install_test
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -11,6 +12,7 @@ import (
 	velerov1api "github.com/vmware-tanzu/velero/pkg/apis/velero/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/velero-policies/velero-policies/test/harness"
@@ -22,6 +24,21 @@ const (
 	fromBackup  = "--from-backup=base"
 	onlyDefault = "--include-namespaces=default"
 )
+
+const restorerRole = `
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: restorer}
+rules:
+- {apiGroups: [velero.io], resources: [backups], verbs: [get]}
+- {apiGroups: [velero.io], resources: [restores], verbs: [create]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: restorer}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: restorer}
+subjects: [{kind: User, name: restorer}]
+`
 
 // named gives a create command a new name.
 func named(args ...string) []string { return append(slices.Clone(args), "n"+rand.String(8)) }
@@ -67,6 +84,18 @@ var _ = Describe("The guards", Ordered, func() {
 		DescribeTable("let a request pass in silence", func(ctx context.Context, _ string, args ...string) {
 			Expect(velero(ctx, named(args...)...)).To(And(ContainSubstring("successfully"), Not(ContainSubstring("Warning"))))
 		}, needOurServer, Entry(nil, "", "restore", "create", fromBackup, "--resource-policies-configmap=rules"))
+
+		It("warn and go on for a user who may only restore", func(ctx context.Context) {
+			Expect(cluster.Apply(ctx, harness.Namespace, restorerRole)).To(Succeed())
+			config, err := clientcmd.LoadFromFile(cluster.Kubeconfig)
+			Expect(err).NotTo(HaveOccurred())
+			config.AuthInfos[config.Contexts[config.CurrentContext].AuthInfo].Impersonate = "restorer"
+			kubeconfig := filepath.Join(GinkgoT().TempDir(), "kubeconfig")
+			Expect(clientcmd.WriteToFile(*config, kubeconfig)).To(Succeed())
+
+			Eventually(cluster.Velero).WithArguments(ctx, "restore", "create", fromBackup, skipJobs, "--resource-policies-configmap=rules", "--kubeconfig", kubeconfig).
+				Should(MatchRegexp(`^Warning: cannot tell .* is stock Velero.* forbidden.*\nRestore request .* submitted successfully`))
+		})
 
 		It("log nothing about a current CRD", func() {
 			Expect(cluster.Server.Log()).NotTo(ContainSubstring("spec.resourcePolicy"))

@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	appsv1api "k8s.io/api/apps/v1"
+	batchv1api "k8s.io/api/batch/v1"
 	corev1api "k8s.io/api/core/v1"
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -48,6 +49,21 @@ spec:
         type: object
         properties:
           spec: {type: object, properties: {applyPoliciesImmediately: {type: boolean}}}
+`
+
+const pausedJob = `
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: report
+  labels: {velero.io/job-paused: "true"}
+  annotations: {velero.io/job-phase: running, velero.io/job-original-parallelism: "2", velero.io/job-original-suspend: "false"}
+spec:
+  parallelism: 0
+  template:
+    spec:
+      restartPolicy: Never
+      containers: [{name: report, image: registry.example.com/report:v1}]
 `
 
 func install(flags ...string) []string {
@@ -152,7 +168,9 @@ var _ = Describe("velero install", Ordered, func() {
 	})
 
 	Context("over stock", func() {
-		BeforeAll(func(ctx context.Context) { stdout(ctx, harness.Stock(), install("--image", stockImage, "--use-node-agent")...) })
+		BeforeAll(func(ctx context.Context) {
+			stdout(ctx, harness.Stock(), install("--image", stockImage, "--use-node-agent")...)
+		})
 
 		It("warns that the server stays stock without --apply", func(ctx context.Context) {
 			Expect(velero(ctx, install("--image", image)...)).To(ContainSubstring(`goes on running "` + stockImage + `". Add --apply`))
@@ -245,5 +263,15 @@ var _ = Describe("velero install", Ordered, func() {
 		Expect(crds(ctx)[criuCRD].DeletionTimestamp).To(BeNil())
 		theirs := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "criu.org/v1", "kind": "CheckpointRestoreOperator"}}
 		Expect(cluster.Client.Get(ctx, client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: "theirs"}, theirs)).To(Succeed())
+	})
+
+	It("is not needed to resume a paused Job", func(ctx context.Context) {
+		Expect(cluster.Apply(ctx, metav1.NamespaceDefault, pausedJob)).To(Succeed())
+		Expect(velero(ctx, "job", "get")).To(ContainSubstring("report"))
+		velero(ctx, "job", "resume", "default/report")
+
+		var job batchv1api.Job
+		Expect(cluster.Client.Get(ctx, client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: "report"}, &job)).To(Succeed())
+		Expect(job.Spec.Parallelism).To(HaveValue(BeEquivalentTo(2)))
 	})
 })
