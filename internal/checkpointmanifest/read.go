@@ -15,6 +15,8 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	kubeyaml "sigs.k8s.io/yaml"
+
+	"github.com/velero-policies/velero-policies/internal/printable"
 )
 
 const (
@@ -98,11 +100,8 @@ func roomAfter(node *yaml.Node, room int) int {
 }
 
 func notYAML(err error) error {
-	message := strings.TrimPrefix(err.Error(), "yaml: ")
-	if strings.Contains(message, "cannot start any token") || strings.Contains(message, "tab character") {
-		message += " (indent with spaces, not tabs)"
-	}
-	return fmt.Errorf("the file is not valid YAML: %.200q", message)
+	return fmt.Errorf("the file is not valid YAML: %.200s (the usual causes are a tab, a no-break space and a Markdown code fence)",
+		printable.Text(strings.TrimPrefix(err.Error(), "yaml: ")))
 }
 
 // toObject goes through kubectl's own converter, so that a value such as `no` or `010` means here what it will in the cluster.

@@ -117,7 +117,7 @@ func TestRefusesWhatIsNotOneManifest(t *testing.T) {
 		{"# nothing\n---\n", "the file is empty"},
 		{"- a\n", "not a manifest"},
 		{clean + "---\n" + clean, "a second YAML document starts here"},
-		{header + "spec:\n\tdryRun: true\n", "tab"},
+		{header + "spec:\n\tdryRun: true\n", "not valid YAML: line 5"},
 		{"apiVersion: v1\nkind: ConfigMap\n", `supported values: "CheckpointRestoreOperator"`},
 		{"spec: {}\n", `supported values: "criu.org/v1"`},
 		{header + "dryRun: true\n", "dryRun (line 4): Forbidden: unknown key: the keys here are apiVersion, kind, metadata, spec, status"},
