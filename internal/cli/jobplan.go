@@ -60,8 +60,11 @@ at the Jobs in the cluster: a restore leaves those that exist as they are.`,
 		"from-backup", "annotations", restorePolicyFlag, "include-namespaces", "exclude-namespaces", "namespace-mappings",
 		"include-resources", "exclude-resources", "selector", "or-selector",
 	} {
-		flags.AddFlag(restoreFlags.Lookup(name))
+		flag := restoreFlags.Lookup(name)
+		flag.Usage = "As for velero restore create."
+		flags.AddFlag(flag)
 	}
+	flags.Lookup("from-backup").Usage = "Backup to read from object storage."
 	flags.StringVar(&o.backupFile, "from-file", "", "Backup archive to read, in place of --from-backup.")
 	flags.StringVar(&o.policyFile, "resource-policy-file", "", "File that holds the resource policy, in place of a ConfigMap.")
 	flags.DurationVar(&o.timeout, "timeout", 10*time.Minute, "How long to wait for the backup to download.")

@@ -133,6 +133,7 @@ var (
 func Mirror(job, live *batchv1api.Job) {
 	job.Spec.Parallelism, job.Spec.Suspend = live.Spec.Parallelism, live.Spec.Suspend
 	job.Labels = copyKeys(job.Labels, live.Labels, markLabels...)
+	// Kueue would suspend a Job that joins a queue.
 	job.Labels = copyKeys(job.Labels, live.Labels, kueueQueueLabel)
 	job.Annotations = copyKeys(job.Annotations, live.Annotations, markAnnotations...)
 	for kueues, ours := range kueueAnnotations {

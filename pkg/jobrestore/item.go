@@ -1,8 +1,11 @@
 package jobrestore
 
 import (
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	batchv1api "k8s.io/api/batch/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // Item follows one object through Velero's restoreItem, which calls its
@@ -62,15 +65,27 @@ func decode[T any](obj *unstructured.Unstructured) (*T, error) {
 	return typed, runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, typed)
 }
 
-// edit runs change on the typed form of obj, and writes the result back.
-func edit[T any](obj *unstructured.Unstructured, change func(*T) error) error {
-	typed, err := decode[T](obj)
+// editJob runs change on the typed form of obj, and applies only the difference
+// to obj, which may have fields that are newer than the types of this build.
+func editJob(obj *unstructured.Unstructured, change func(*batchv1api.Job) error) error {
+	job, err := decode[batchv1api.Job](obj)
 	if err != nil {
 		return err
 	}
-	if err := change(typed); err != nil {
+	before := client.MergeFrom(job.DeepCopy())
+	if err := change(job); err != nil {
 		return err
 	}
-	obj.Object, err = runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
-	return err
+	patch, err := before.Data(job)
+	if err != nil {
+		return err
+	}
+	text, err := obj.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	if text, err = jsonpatch.MergePatch(text, patch); err != nil {
+		return err
+	}
+	return obj.UnmarshalJSON(text)
 }

@@ -68,7 +68,7 @@ func (i *jobItem) warnf(format string, args ...any) {
 
 // edit changes obj, unless a plugin has turned the Job into something else.
 func (i *jobItem) edit(obj *unstructured.Unstructured, change func(*batchv1api.Job) error) bool {
-	return obj.GroupVersionKind().GroupKind() != batchv1api.SchemeGroupVersion.WithKind("Job").GroupKind() || i.ok(edit(obj, change))
+	return obj.GroupVersionKind().GroupKind() != batchv1api.SchemeGroupVersion.WithKind("Job").GroupKind() || i.ok(editJob(obj, change))
 }
 
 func (i *jobItem) Prepare(obj *unstructured.Unstructured) bool {

@@ -8,6 +8,7 @@ import (
 	velerov1api "github.com/vmware-tanzu/velero/pkg/apis/velero/v1"
 	corev1api "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/velero-policies/velero-policies/internal/jobcarrier"
@@ -83,13 +84,13 @@ var errNoCargo = errors.New("no volume needs a carrier")
 
 func (i *podItem) Prepare(obj *unstructured.Unstructured) bool {
 	name := obj.GetName()
-	err := edit(obj, func(pod *corev1api.Pod) error {
-		carrier, err := i.r.carrierFor(pod, i.namespace, i.jobName, i.backedUp)
-		if err == nil {
-			*pod = *carrier
-		}
-		return err
-	})
+	pod, err := decode[corev1api.Pod](obj)
+	if err == nil {
+		pod, err = i.r.carrierFor(pod, i.namespace, i.jobName, i.backedUp)
+	}
+	if err == nil {
+		obj.Object, err = runtime.DefaultUnstructuredConverter.ToUnstructured(pod)
+	}
 	if err != nil && !errors.Is(err, errNoCargo) {
 		i.r.errorf(i.namespace, "the volume data of Pod %s (Job %s) is not restored: %w", name, i.jobName, err)
 	}
