@@ -23,7 +23,7 @@ func unique(prefix string) string { return prefix + "-" + rand.String(5) }
 func combinedOutput(cmd *exec.Cmd) (string, error) {
 	output, err := cmd.CombinedOutput()
 	if err != nil {
-		err = fmt.Errorf("%s: %w\n%s", cmd, err, output)
+		err = fmt.Errorf("%s: %s\n%s", cmd, err.Error(), output) // wrapped, Gomega would print the whole process state
 	}
 	return string(output), err
 }

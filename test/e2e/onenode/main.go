@@ -82,7 +82,11 @@ func clientEnvironment(box *sandbox) []string {
 		"KUBECONFIG=" + box.path("kubeconfig"),
 		"CONTAINERD_ADDRESS=" + box.path("containerd.sock"),
 		"DOCKER_HOST=unix://" + box.path("no-docker.sock"),
+		// Tilt keeps a copy of the kubeconfig in these, under a name that every Tilt shares.
 		"TILT_DEV_DIR=" + box.path("tilt"),
+		"XDG_RUNTIME_DIR=" + box.path("tilt"),
+		"XDG_STATE_HOME=" + box.path("tilt"),
+		"XDG_DATA_HOME=" + box.path("tilt"),
 		"TILT_DISABLE_ANALYTICS=1",
 		"NO_PROXY=*",
 		"no_proxy=*",
