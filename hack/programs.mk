@@ -1,7 +1,7 @@
 # The programs of the test cluster. Each is pinned by a module under hack/tools,
 # apart from the product's, and built once into $(PROGRAMS).
 PROGRAMS := _build/programs
-KUBERNETES_VERSION := $(shell awk '/k8s.io\/kubernetes v/ { print $$NF }' hack/tools/kubernetes/go.mod)
+KUBERNETES_VERSION := $(shell awk '$$1 == "k8s.io/kubernetes" { print $$2 }' hack/tools/kubernetes/go.mod)
 KUBERNETES_PROGRAMS := kube-apiserver kube-controller-manager
 
 # $(call build-tool,MODULE,PACKAGE[,LDFLAGS]) builds the target from hack/tools/MODULE.
@@ -30,7 +30,7 @@ $(PROGRAMS)/kube-%: hack/tools/kubernetes/go.mod
 else ifneq ($(shell command -v micromamba),)
 _build/kubernetes-$(KUBERNETES_VERSION):
 	@echo "Installing Kubernetes $(KUBERNETES_VERSION) from conda-forge, once"
-	@micromamba create --yes --quiet --prefix '$(CURDIR)/$@' --channel conda-forge kubernetes-server=$(KUBERNETES_VERSION:v%=%)
+	@micromamba create --yes --prefix '$(CURDIR)/$@' --channel conda-forge kubernetes-server=$(KUBERNETES_VERSION:v%=%)
 
 $(PROGRAMS)/kube-%: hack/tools/kubernetes/go.mod | _build/kubernetes-$(KUBERNETES_VERSION)
 	@mkdir -p $(@D) && cp -f $|/bin/$(@F) $@
