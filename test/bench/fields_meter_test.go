@@ -5,7 +5,6 @@ package bench_test
 import (
 	"bytes"
 	"compress/gzip"
-	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -45,6 +44,13 @@ type backupCost struct {
 	// listed is the size of the response bodies, and sent their size on the
 	// wire: the API server compresses a response of 128 KiB or more.
 	listed, sent, requests int
+}
+
+func (c backupCost) row(name string) []string {
+	return []string{
+		name, fmt.Sprintf("%.2f s", c.cpu.Seconds()), fmt.Sprintf("%.2f s", c.pluginCPU.Seconds()), fmt.Sprint(c.listed/1000, " KB"), fmt.Sprint(c.sent/1000, " KB"),
+		fmt.Sprint(c.requests), fmt.Sprint(c.memory/1_000_000, " MB"), fmt.Sprintf("%.1f s", c.wall.Seconds()),
+	}
 }
 
 // backupMeter runs backups through a proxy that counts what the API server sends.
@@ -115,9 +121,11 @@ func (m *backupMeter) countFor(c backupCase) (before backupCost) {
 func (m *backupMeter) measure(t *testing.T, title string, cases ...backupCase) map[string]backupCost {
 	t.Helper()
 	all := map[string][]backupCost{}
-	for range *runs {
+	for run := range *runs {
 		for _, c := range cases {
-			all[c.name] = append(all[c.name], m.backUp(t, c))
+			cost := m.backUp(t, c)
+			t.Logf("Run %d: %s", run+1, strings.Join(cost.row(c.name), " | "))
+			all[c.name] = append(all[c.name], cost)
 		}
 	}
 
@@ -135,11 +143,7 @@ func (m *backupMeter) measure(t *testing.T, title string, cases ...backupCase) m
 			requests:  medianOf(costs, func(c backupCost) int { return c.requests }),
 		}
 		medians[c.name] = cost
-		rows = append(rows, []string{
-			c.name, fmt.Sprintf("%.2f s", cost.cpu.Seconds()), fmt.Sprintf("%.2f s", cost.pluginCPU.Seconds()),
-			fmt.Sprint(cost.listed/1000, " KB"), fmt.Sprint(cost.sent/1000, " KB"),
-			fmt.Sprint(cost.requests), fmt.Sprint(cost.memory/1_000_000, " MB"), fmt.Sprintf("%.1f s", cost.wall.Seconds()),
-		})
+		rows = append(rows, cost.row(c.name))
 	}
 	printTable(fmt.Sprintf("%s, median of %d", title, *runs), rows...)
 	return medians
@@ -172,12 +176,12 @@ func (m *backupMeter) backUp(t *testing.T, c backupCase) backupCost {
 	m.countFor(c)
 	start := time.Now()
 	require.NoError(t, m.Client.Create(ctx, backup))
-	require.NoError(t, server.WaitUntil(ctx, func(ctx context.Context) error {
-		if err := m.Client.Get(ctx, client.ObjectKeyFromObject(backup), backup); err != nil || backup.Status.Phase == velerov1api.BackupPhaseCompleted {
-			return err
-		}
-		return fmt.Errorf("%s is %s %v", c.name, backup.Status.Phase, backup.Status.ValidationErrors)
-	}))
+	// The peer can take minutes on a busy machine, so only the test's own time-out applies.
+	for backup.Status.CompletionTimestamp == nil && len(backup.Status.ValidationErrors) == 0 && server.Running() {
+		time.Sleep(100 * time.Millisecond)
+		require.NoError(t, m.Client.Get(ctx, client.ObjectKeyFromObject(backup), backup))
+	}
+	require.Equal(t, velerov1api.BackupPhaseCompleted, backup.Status.Phase, "%s: %+v", c.name, backup.Status)
 	wall := time.Since(start)
 	after := usageAtRest(t, server)
 	cost := m.countFor(backupCase{})

@@ -3,6 +3,7 @@
 package bench_test
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -15,6 +16,7 @@ import (
 	corev1api "k8s.io/api/core/v1"
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/discovery"
 
 	"github.com/velero-policies/velero-policies/test/harness"
 )
@@ -59,15 +61,12 @@ func TestFieldSelectorsOnSecrets(t *testing.T) {
 		ours("100 of 10,000 by type", "large", 100, "type: example.com/tls"),
 		ours("100 of 1,000 by type", "small", 100, "type: example.com/tls"),
 		ours("100 of 10,000 by glob", "large", 100, `metadata.name: "tls-*"`),
-		peer("1,000 of 10,000: peer", 1_000, thousand),
-		ours("1,000 of 10,000 by name", "large", 1_000, "metadata.name: ["+thousand+"]"),
 		noPolicy("No policy: stock", harness.Stock()),
 		noPolicy("No policy: ours", harness.Ours()),
 	)
 	var (
 		peer100, floor100 = cost["100 of 10,000: peer"], cost["100 of 10,000: floor"]
 		byType, byGlob    = cost["100 of 10,000 by type"], cost["100 of 10,000 by glob"]
-		peer1000, byName  = cost["1,000 of 10,000: peer"], cost["1,000 of 10,000 by name"]
 		stock, patched    = cost["No policy: stock"], cost["No policy: ours"]
 	)
 	printTargets("Secrets",
@@ -77,10 +76,19 @@ func TestFieldSelectorsOnSecrets(t *testing.T) {
 		atMost(t, "By type: our CPU among 10,000 / among 1,000", byType.cpu, cost["100 of 1,000 by type"].cpu, 1.3),
 		atLeast(t, "By glob: peer's CPU / ours", peer100.cpu, byGlob.cpu, 3),
 		atLeast(t, "By glob: peer's bytes on the wire / ours", peer100.sent, byGlob.sent, 3),
-		atLeast(t, "1,000 by name: peer's CPU / ours", peer1000.cpu, byName.cpu, 3),
-		atLeast(t, "1,000 by name: peer's bytes on the wire / ours", peer1000.sent, byName.sent, 3),
 		atMost(t, "No policy: our requests / stock's", patched.requests, stock.requests, 1.03),
 		atMost(t, "No policy: our bytes on the wire / stock's", patched.sent, stock.sent, 1.03),
+	)
+
+	// This peer is by far the slowest case, so it comes last.
+	cost = m.measure(t, "Many names",
+		peer("1,000 of 10,000: peer", 1_000, thousand),
+		ours("1,000 of 10,000 by name", "large", 1_000, "metadata.name: ["+thousand+"]"),
+	)
+	peer1000, byName := cost["1,000 of 10,000: peer"], cost["1,000 of 10,000 by name"]
+	printTargets("Many names",
+		atLeast(t, "1,000 by name: peer's CPU / ours", peer1000.cpu, byName.cpu, 3),
+		atLeast(t, "1,000 by name: peer's bytes on the wire / ours", peer1000.sent, byName.sent, 3),
 	)
 }
 
@@ -135,8 +143,11 @@ func createCRDs(t *testing.T, cluster *harness.Cluster, total, wanted int) (name
 	t.Helper()
 	var existing apiextv1.CustomResourceDefinitionList
 	require.NoError(t, cluster.Client.List(t.Context(), &existing))
+	api, err := discovery.NewDiscoveryClientForConfig(cluster.Config)
+	require.NoError(t, err)
 	random := rand.New(rand.NewPCG(1, 1))
-	for i := range total - len(existing.Items) {
+	count := total - len(existing.Items)
+	for i := range count {
 		// Most of a real CRD is descriptions, which compress well.
 		properties := map[string]apiextv1.JSONSchemaProps{}
 		for field := range 200 {
@@ -146,7 +157,7 @@ func createCRDs(t *testing.T, cluster *harness.Cluster, total, wanted int) (name
 			}
 			properties[fmt.Sprint("field", field)] = apiextv1.JSONSchemaProps{Type: "string", Description: description.String()}
 		}
-		plural, group := fmt.Sprintf("kind%ds", i), fmt.Sprintf("operator%d.example.com", i/10)
+		plural, group := fmt.Sprintf("kind%ds", i), fmt.Sprintf("operator%d.example.com", i)
 		crd := &apiextv1.CustomResourceDefinition{
 			ObjectMeta: metav1.ObjectMeta{Name: plural + "." + group},
 			Spec: apiextv1.CustomResourceDefinitionSpec{
@@ -161,6 +172,13 @@ func createCRDs(t *testing.T, cluster *harness.Cluster, total, wanted int) (name
 			crd.Labels, names = maps.Clone(wantedLabel.MatchLabels), append(names, crd.Name)
 		}
 		require.NoError(t, cluster.Client.Create(t.Context(), crd))
+		if i%10 != 0 && i < count-1 {
+			continue
+		}
+		// Publishing a schema is heavy work, and a backlog of it makes the API server time out.
+		require.NoError(t, harness.Poll(t.Context(), func(ctx context.Context) (bool, error) {
+			return api.RESTClient().Get().AbsPath("/openapi/v3/apis", group, "v1").Do(ctx).Error() == nil, nil
+		}))
 	}
 	return names
 }
