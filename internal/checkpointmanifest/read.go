@@ -1,14 +1,11 @@
 package checkpointmanifest
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,14 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	kubeyaml "sigs.k8s.io/yaml"
 
-	"github.com/velero-policies/velero-policies/internal/printable"
+	"github.com/velero-policies/velero-policies/internal/yamlfile"
 )
 
-const (
-	// MaxFileSize is the size of the largest manifest.
-	MaxFileSize = 1 << 20
-	maxProblems = 100
-)
+const maxProblems = 100
 
 // Read reads a manifest as kubectl would, in UTF-8 or UTF-16. The error holds
 // every problem, one a line, each with its path and line number.
@@ -32,14 +25,11 @@ func Read(data []byte) (*Resource, error) {
 	if err != nil {
 		return nil, err
 	}
-	if roomAfter(document, 4*MaxFileSize) < 0 {
-		return nil, errors.New("the file's aliases expand it past the limit of 4 MiB, or one refers to itself")
-	}
 	places := lines{}
 	problems := places.note(nil, document, 0)
 	object, err := toObject(document)
 	if err != nil {
-		return nil, notYAML(err)
+		return nil, yamlfile.SyntaxError(err, data)
 	}
 	resource, more := Decode(object)
 	if problems = slices.Concat(problems, checkMetadata(object), more); len(problems) > 0 {
@@ -61,47 +51,20 @@ func checkMetadata(object map[string]any) (problems field.ErrorList) {
 }
 
 func onlyDocument(data []byte) (*yaml.Node, error) {
-	if len(data) > MaxFileSize {
-		return nil, errors.New("the file is larger than the limit of 1 MiB")
+	documents, err := yamlfile.Parse(data)
+	// A stray --- leaves an empty document.
+	documents = slices.DeleteFunc(documents, func(document *yaml.Node) bool { return document.Tag == "!!null" })
+	switch {
+	case err != nil:
+		return nil, err
+	case len(documents) == 0:
+		return nil, errors.New("the file is empty: it must hold one CheckpointRestoreOperator")
+	case documents[0].Kind != yaml.MappingNode:
+		return nil, errors.New("the file is not a manifest: it must start with `apiVersion: criu.org/v1`")
+	case len(documents) > 1:
+		return nil, fmt.Errorf("line %d: a second YAML document starts here: the file must hold one CheckpointRestoreOperator", documents[1].Line)
 	}
-	var found *yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
-		var document yaml.Node
-		switch err := decoder.Decode(&document); {
-		case errors.Is(err, io.EOF) && found == nil:
-			return nil, errors.New("the file is empty: it must hold one CheckpointRestoreOperator")
-		case errors.Is(err, io.EOF):
-			return found, nil
-		case err != nil:
-			return nil, notYAML(err)
-		case document.Content[0].Tag == "!!null": // a stray ---
-		case found != nil:
-			return nil, fmt.Errorf("line %d: a second YAML document starts here: the file must hold one CheckpointRestoreOperator", document.Line)
-		case document.Content[0].Kind != yaml.MappingNode:
-			return nil, errors.New("the file is not a manifest: it must start with `apiVersion: criu.org/v1`")
-		default:
-			found = document.Content[0]
-		}
-	}
-}
-
-// roomAfter subtracts a node's size, with its aliases written out, and gives up once no room is left.
-func roomAfter(node *yaml.Node, room int) int {
-	const perNode = 4
-	room -= perNode + len(node.Value)
-	children := node.Content
-	if node.Alias != nil {
-		children = []*yaml.Node{node.Alias}
-	}
-	for i := 0; i < len(children) && room >= 0; i++ {
-		room = roomAfter(children[i], room)
-	}
-	return room
-}
-
-func notYAML(err error) error {
-	return fmt.Errorf("the file is not valid YAML: %.200s (the usual causes are a tab, a no-break space and a Markdown code fence)",
-		printable.Text(strings.TrimPrefix(err.Error(), "yaml: ")))
+	return documents[0], nil
 }
 
 // toObject goes through kubectl's own converter, so that a value such as `no` or `010` means here what it will in the cluster.

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/utils/ptr"
 
+	"github.com/velero-policies/velero-policies/internal/yamlfile"
 	criuv1 "github.com/velero-policies/velero-policies/pkg/apis/criu/v1"
 )
 
@@ -129,7 +130,7 @@ func TestRefusesWhatIsNotOneManifest(t *testing.T) {
 		{header + laughs, "aliases"},
 		{header + echoes, "aliases"},
 		{header + "spec: &spec {globalPolicy: *spec}", "aliases"},
-		{clean + strings.Repeat("#", MaxFileSize), "limit of 1 MiB"},
+		{clean + strings.Repeat("#", yamlfile.MaxSize), "limit of 1 MiB"},
 	} {
 		resource, err := Read([]byte(c.text))
 		assert.ErrorContains(t, err, c.want)

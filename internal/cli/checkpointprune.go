@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -86,15 +85,7 @@ func (f *pruneFlags) prune(cmd *cobra.Command) error {
 }
 
 func (f *pruneFlags) readPolicy(input io.Reader) (*checkpointmanifest.Resource, error) {
-	if f.file != "-" {
-		file, err := os.Open(f.file)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		input = file
-	}
-	data, err := io.ReadAll(io.LimitReader(input, checkpointmanifest.MaxFileSize+1))
+	data, err := readYAMLFile(input, f.file)
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -89,26 +88,11 @@ func validatePolicyFile(cmd *cobra.Command, file string, live bool) (valid bool,
 }
 
 func checkPolicyFile(stdin io.Reader, name string) []policycheck.Report {
-	data, err := readPolicyFile(stdin, name)
+	data, err := readYAMLFile(stdin, name)
 	if err != nil {
 		return []policycheck.Report{{Problems: []string{err.Error()}}}
 	}
 	return policycheck.File(data)
-}
-
-// readPolicyFile reads a file, or standard input for "-", just far enough for
-// its reader to see that it is too large.
-func readPolicyFile(stdin io.Reader, name string) ([]byte, error) {
-	source := stdin
-	if name != "-" {
-		file, err := os.Open(name)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		source = file
-	}
-	return io.ReadAll(io.LimitReader(source, policy.MaxFileSize+1))
 }
 
 func countMatches(cmd *cobra.Command, entries []policy.FieldEntry, say func(string, ...any)) (problems []string, err error) {

@@ -13,6 +13,7 @@ import (
 	corev1api "k8s.io/api/core/v1"
 
 	"github.com/velero-policies/velero-policies/internal/checkpointmanifest"
+	"github.com/velero-policies/velero-policies/internal/yamlfile"
 	"github.com/velero-policies/velero-policies/pkg/policy"
 )
 
@@ -38,7 +39,7 @@ var (
 // a file that is no manifest, or whose syntax the policy reader has better words for.
 func manifestObjects(data []byte) []object {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil || len(data) > policy.MaxFileSize || !kindKey.Match(text) {
+	if err != nil || len(data) > yamlfile.MaxSize || !kindKey.Match(text) {
 		return nil
 	}
 	var objects []object

@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/velero-policies/velero-policies/internal/yamlfile"
 )
 
 // numbered returns format filled in with 0 to count-1, end to end.
@@ -29,7 +31,7 @@ func chain(count int, format string) string {
 
 // pastLimits maps a name to a file that is past a limit, and to the words for that limit.
 var pastLimits = map[string]struct{ text, want string }{
-	"size":         {cleanFile + strings.Repeat("#", MaxFileSize), "limit of 1 MiB"},
+	"size":         {cleanFile + strings.Repeat("#", yamlfile.MaxSize), "limit of 1 MiB"},
 	"aliases":      {rule("&a0 [x]") + chain(40, "[*, *]"), "limit of 2 MiB"},
 	"long aliases": {conditions("jobNames: [&a " + strings.Repeat("x", 500_000) + strings.Repeat(", *a", 100_000) + "]"), "limit of 2 MiB"},
 	"alias cycle":  {rule("&a {<<: *a}"), "refers to itself"},

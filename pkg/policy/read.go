@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/velero-policies/velero-policies/internal/yamlfile"
 )
 
 const (
@@ -22,7 +24,7 @@ var (
 // Read reads a whole policy file, and has Velero check its own sections. The
 // error holds every problem, one a line, each with its path and line number.
 func Read(data []byte) (Sections, error) {
-	documents, err := parse(data)
+	documents, err := yamlfile.Parse(data)
 	if err != nil {
 		return Sections{}, err
 	}
@@ -80,10 +82,9 @@ func (r *reader) readExtraDocument(document *yaml.Node) {
 // cannot be parsed counts if it names a section, since Velero reads no further
 // than the first document and would drop the rest without a word.
 func hasOurSections(data []byte) bool {
-	documents, err := parse(data)
+	documents, err := yamlfile.Parse(data)
 	if err != nil {
-		text := strings.ToLower(asciiOf(data))
-		return strings.Contains(text, strings.ToLower(jobSection)) || strings.Contains(text, strings.ToLower(fieldSection))
+		return yamlfile.Mentions(data, jobSection) || yamlfile.Mentions(data, fieldSection)
 	}
 	return slices.ContainsFunc(documents, hasSectionKey)
 }

@@ -1,4 +1,6 @@
-package policy
+// Package yamlfile parses the YAML files that users write, within limits, and
+// names the usual causes of a syntax error.
+package yamlfile
 
 import (
 	"bytes"
@@ -14,15 +16,15 @@ import (
 )
 
 const (
-	// MaxFileSize is the size of the largest policy file, which is all that a ConfigMap holds.
-	MaxFileSize = 1 << 20
+	// MaxSize is the size of the largest file, which is all that a ConfigMap holds.
+	MaxSize = 1 << 20
 	// maxExpandedSize is what aliases may blow a file up to.
-	maxExpandedSize = 2 * MaxFileSize
+	maxExpandedSize = 2 * MaxSize
 )
 
-// parse returns the root of each YAML document, once it is safe to walk them.
-func parse(data []byte) ([]*yaml.Node, error) {
-	if len(data) > MaxFileSize {
+// Parse returns the root of each YAML document, once it is safe to walk them.
+func Parse(data []byte) ([]*yaml.Node, error) {
+	if len(data) > MaxSize {
 		return nil, errors.New("the file is larger than the limit of 1 MiB")
 	}
 	var documents []*yaml.Node
@@ -32,7 +34,7 @@ func parse(data []byte) ([]*yaml.Node, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			return nil, explainSyntaxError(err, asciiOf(data))
+			return nil, SyntaxError(err, data)
 		}
 		if total += sizes.of(document.Content[0]); total > maxExpandedSize {
 			return nil, errors.New("the file's aliases expand it past the limit of 2 MiB, or one refers to itself")
@@ -74,14 +76,20 @@ var slips = []struct {
 	{regexp.MustCompile(``), regexp.MustCompile(`(?m)^[^#\n]*\x{a0}`), "has a no-break space, as text from a web page may: type a plain space"},
 }
 
-func explainSyntaxError(err error, text string) error {
-	message := printable.Text(shorten(strings.TrimPrefix(err.Error(), "yaml: ")))
+// SyntaxError words what a YAML library has said of a file.
+func SyntaxError(err error, data []byte) error {
+	text, message := asciiOf(data), printable.Text(strings.TrimPrefix(err.Error(), "yaml: "))
 	for _, slip := range slips {
 		if at := slip.line.FindStringIndex(text); at != nil && slip.errorText.MatchString(message) {
 			return fmt.Errorf("the file is not valid YAML: line %d %s", 1+strings.Count(text[:at[0]], "\n"), slip.advice)
 		}
 	}
-	return fmt.Errorf("the file is not valid YAML: %s", message)
+	return fmt.Errorf("the file is not valid YAML: %.200s", message)
+}
+
+// Mentions reports whether a file has a word in any letter case, even if it cannot be parsed.
+func Mentions(data []byte, word string) bool {
+	return strings.Contains(strings.ToLower(asciiOf(data)), strings.ToLower(word))
 }
 
 // asciiOf lets a file be searched for ASCII text, be it UTF-8 or UTF-16.
