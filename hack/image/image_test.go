@@ -7,6 +7,7 @@ import (
 	"debug/elf"
 	"encoding/binary"
 	"encoding/pem"
+	"errors"
 	"io"
 	"log"
 	"net/http/httptest"
@@ -61,7 +62,7 @@ func filesOf(t *testing.T, img v1.Image) map[string]entry {
 	files := map[string]entry{}
 	for r := tar.NewReader(flat); ; {
 		header, err := r.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return files
 		}
 		require.NoError(t, err)
