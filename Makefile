@@ -81,10 +81,12 @@ bench: build programs stock ## Measure ours beside stock Velero: [RUN=regexp]
 .PHONY: vet
 vet: tree ## Type-check our code
 	go vet -tags=$(TAGS) $(PKGS)
+	GOWORK=off go vet -C hack/image ./...
 
 .PHONY: lint
 lint: tree ## Run golangci-lint on our code
 	golangci-lint run --allow-serial-runners $(PKGS)
+	cd hack/image && GOWORK=off golangci-lint run --allow-serial-runners
 
 GENERATED := pkg/apis/criu/v1/zz_generated.deepcopy.go config/crd/criu.org_checkpointrestoreoperators.yaml config/rbac/role.yaml docs/cli.md
 # $(call generate,ROOT) writes the files above under ROOT.

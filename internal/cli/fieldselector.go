@@ -18,7 +18,7 @@ const fieldSelectorFlag = "field-selector"
 // backup that has a policy go without a name.
 func addFieldSelectors(root *cobra.Command) {
 	for _, noun := range []string{"backup", "schedule"} {
-		for _, cmd := range bothSpellings(root, noun, "create") {
+		for _, cmd := range createCommands(root, noun) {
 			// An array, because a slice flag would split the selector at its commas.
 			selectors := cmd.Flags().StringArray(fieldSelectorFlag, nil,
 				"Back up only those objects of a resource that match, as `RESOURCE:SELECTOR`, such as secrets:type=kubernetes.io/tls. "+
@@ -28,7 +28,7 @@ func addFieldSelectors(root *cobra.Command) {
 			before(cmd, func(cmd *cobra.Command, _ []string) error { return annotateWithSelectors(cmd, *selectors) })
 		}
 	}
-	for _, cmd := range bothSpellings(root, "backup", "create") {
+	for _, cmd := range createCommands(root, "backup") {
 		cmd.Long = "Create a backup. With --resource-policies-configmap, NAME defaults to the ConfigMap's name and the time."
 		around(cmd, nameAfterPolicy)
 	}

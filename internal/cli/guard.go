@@ -30,7 +30,7 @@ var ourAnnotations = []string{"velero.io/job-restore-policy", "velero.io/field-s
 // guardAgainstStock keeps a request from a server that would silently ignore part of it.
 func guardAgainstStock(root *cobra.Command) {
 	for _, noun := range []string{"backup", "schedule", "restore"} {
-		for _, command := range bothSpellings(root, noun, "create") {
+		for _, command := range createCommands(root, noun) {
 			before(command, func(cmd *cobra.Command, _ []string) error { return checkServer(cmd, noun) })
 		}
 	}

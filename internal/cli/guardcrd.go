@@ -22,7 +22,7 @@ var errOldRestoreCRD = errors.New("the cluster's Restore CRD lacks spec.resource
 
 // guardAgainstOldCRD covers a Restore CRD older than the server, as a Helm chart may bring.
 func guardAgainstOldCRD(root *cobra.Command) {
-	for _, command := range bothSpellings(root, "restore", "create") {
+	for _, command := range createCommands(root, "restore") {
 		before(command, refuseLostPolicy)
 	}
 	before(find(root, "server"), func(cmd *cobra.Command, _ []string) error {

@@ -18,10 +18,10 @@ func find(root *cobra.Command, path ...string) *cobra.Command {
 	return cmd
 }
 
-// bothSpellings returns the two commands that Velero has for one task, such as
-// `restore create` and `create restore`.
-func bothSpellings(root *cobra.Command, noun, verb string) []*cobra.Command {
-	return []*cobra.Command{find(root, noun, verb), find(root, verb, noun)}
+// createCommands returns the two commands that Velero has for creating one
+// thing, such as `restore create` and `create restore`.
+func createCommands(root *cobra.Command, noun string) []*cobra.Command {
+	return []*cobra.Command{find(root, noun, "create"), find(root, "create", noun)}
 }
 
 // step is a part of what a command does.

@@ -22,7 +22,7 @@ func addJobPolicies(root *cobra.Command) {
 	job.AddCommand(newJobPlanCommand(), newJobGetCommand(), newJobResumeCommand())
 	root.AddCommand(job)
 
-	for _, cmd := range bothSpellings(root, "restore", "create") {
+	for _, cmd := range createCommands(root, "restore") {
 		addJobPolicyFlags(cmd)
 		markOurs(cmd.Flags(), jobPolicyFlag)
 		around(cmd, reportPausedJobs)
