@@ -3,6 +3,7 @@
 package bench_test
 
 import (
+	"flag"
 	"fmt"
 	"testing"
 	"time"
@@ -17,6 +18,8 @@ import (
 	"github.com/velero-policies/velero-policies/test/harness"
 )
 
+var jobCount = flag.Int("jobs", 500, "how many Jobs TestJobRestoreCost restores")
+
 // jobRestoreCost is what one restore cost a server that had just started.
 type jobRestoreCost struct {
 	requests int
@@ -25,27 +28,28 @@ type jobRestoreCost struct {
 }
 
 func TestJobRestoreCost(t *testing.T) {
-	const count = 500
-	small := backUpRunningJobs(t, count)
+	count := *jobCount
+	full := backUpRunningJobs(t, count)
 	var stockRuns, ourRuns []jobRestoreCost
 	for range *runs {
-		stockRuns = append(stockRuns, measureJobRestore(t, small, harness.Stock(), count))
-		ourRuns = append(ourRuns, measureJobRestore(t, small, harness.Ours(), count))
+		stockRuns = append(stockRuns, measureJobRestore(t, full, harness.Stock(), count))
+		ourRuns = append(ourRuns, measureJobRestore(t, full, harness.Ours(), count))
 	}
 	stock, ours := medianJobRestore(stockRuns), medianJobRestore(ourRuns)
-	tenfold := measureJobRestore(t, backUpRunningJobs(t, 10*count), harness.Ours(), 10*count)
-
-	row := func(server string, jobs int, cost jobRestoreCost) []string {
-		return []string{server, fmt.Sprint(jobs), fmt.Sprint(cost.requests), fmt.Sprintf("%.1f s", cost.cpu.Seconds()), fmt.Sprintf("%d MiB", cost.memory>>20)}
-	}
-	printTable("Restoring running Jobs",
-		[]string{"Server", "Jobs", "API requests", "CPU", "Peak memory"},
-		row("stock", count, stock), row("ours", count, ours), row("ours", 10*count, tenfold))
+	header := []string{"Server", "Jobs", "API requests", "CPU", "Peak memory"}
+	printTable("Restoring running Jobs", header, stock.row("stock", count), ours.row("ours", count))
 	printTargets("Job restore targets",
 		atMost(t, "API requests, ours to stock", ours.requests, stock.requests, 0.6),
 		atMost(t, "CPU, ours to stock", ours.cpu, stock.cpu, 0.7),
-		atMost(t, "Peak memory, ours to stock", ours.memory, stock.memory, 1.1),
-		atMost(t, "CPU, ten times the Jobs", tenfold.cpu, ours.cpu, 12))
+		atMost(t, "Peak memory, ours to stock", ours.memory, stock.memory, 1.1))
+
+	tenth := measureJobRestore(t, backUpRunningJobs(t, count/10), harness.Ours(), count/10)
+	printTable("Restoring a tenth of the Jobs, in one run", header, tenth.row("ours", count/10))
+	printTargets("Job restore scaling", atMost(t, "CPU, ten times the Jobs", ours.cpu, tenth.cpu, 12))
+}
+
+func (c jobRestoreCost) row(server string, jobs int) []string {
+	return []string{server, fmt.Sprint(jobs), fmt.Sprint(c.requests), fmt.Sprintf("%.1f s", c.cpu.Seconds()), fmt.Sprintf("%d MiB", c.memory>>20)}
 }
 
 func medianJobRestore(costs []jobRestoreCost) jobRestoreCost {
