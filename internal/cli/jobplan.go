@@ -134,7 +134,7 @@ func (o *jobPlanOptions) plan(cmd *cobra.Command) ([]jobplan.Row, error) {
 func (o *jobPlanOptions) readPolicy(cmd *cobra.Command) (sections policy.Sections, text []byte, err error) {
 	switch {
 	case o.policyFile != "":
-		text, err = readPlanPolicyFile(o.policyFile)
+		text, err = readYAMLFile(cmd.InOrStdin(), o.policyFile)
 	case o.ResourcePoliciesConfigMap != "":
 		text, err = readPlanPolicyConfigMap(cmd, o.ResourcePoliciesConfigMap)
 	default:
@@ -151,16 +151,6 @@ func (o *jobPlanOptions) readPolicy(cmd *cobra.Command) (sections policy.Section
 		return sections, nil, fmt.Errorf("a restore refuses %q: it has no jobRestorePolicies, and %s is for backups", name, sections.BackupOnly[0])
 	}
 	return sections, text, nil
-}
-
-func readPlanPolicyFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	// One byte more than a ConfigMap holds is enough for the reader to refuse it.
-	return io.ReadAll(io.LimitReader(file, corev1api.MaxSecretSize+1))
 }
 
 func readPlanPolicyConfigMap(cmd *cobra.Command, name string) ([]byte, error) {
