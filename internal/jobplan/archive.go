@@ -47,7 +47,8 @@ func walk(backup io.Reader, visit func(entry) error) error {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil && first {
+		}
+		if err != nil && first {
 			return notABackup("it holds no tar archive")
 		} else if err != nil {
 			return fmt.Errorf("the backup is damaged or cut short: %w", err)

@@ -184,7 +184,7 @@ func (r *Restorer) checkFillable(c *claim, jobName string) error {
 	job := &batchv1api.Job{}
 	if err := r.client.Get(r.ctx, key(c.meta.Namespace, jobName), job); client.IgnoreNotFound(err) != nil {
 		return err
-	} else if err == nil && !(jobstate.IsUnfinished(job) && slices.Contains(jobstate.WorkOf(job).Claims, c.meta.Name)) {
+	} else if err == nil && (!jobstate.IsUnfinished(job) || !slices.Contains(jobstate.WorkOf(job).Claims, c.meta.Name)) {
 		return existed
 	}
 	restores, err := r.restores()

@@ -21,13 +21,6 @@ func (n namespace) addClaim(name, metadata, class string) {
   spec: {storageClassName: %q, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`, name, metadata, class))
 }
 
-func (n namespace) claim(name string) *corev1api.PersistentVolumeClaim {
-	GinkgoHelper()
-	claim := &corev1api.PersistentVolumeClaim{}
-	Expect(cluster.Client.Get(ctx, n.key(name), claim)).To(Succeed())
-	return claim
-}
-
 // mounts returns an overlay that gives a Job one volume for each claim, of the same name.
 func mounts(claims ...string) string {
 	volumes := ""
