@@ -8,6 +8,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	velerov1api "github.com/vmware-tanzu/velero/pkg/apis/velero/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/velero-policies/velero-policies/test/harness"
@@ -17,16 +19,19 @@ var _ = Describe("The CLI", func() {
 	It("puts selectors on a schedule, whose backups use them and survive a missing resource", func(ctx context.Context) {
 		ns := newNamespace(ctx, "nightly")
 		create(ctx, secret(ns, "by-flag", "a"), secret(ns, "by-policy", "b"), secret(ns, "other", "c"))
-		Expect(cluster.Velero(ctx, "create", "schedule", "nightly", "--schedule=@every 2s", "--include-namespaces", ns, "--include-resources=secrets",
+		Expect(cluster.Velero(ctx, "create", "schedule", "nightly", "--schedule=@every 24h", "--paused", "--include-namespaces", ns, "--include-resources=secrets",
 			"--annotations=team=billing", "--field-selector=secrets:type=a",
 			withEntries(ctx, "{groupResource: {resource: secrets}, type: b}", "{groupResource: {group: removed.example.com, resource: widgets}}"),
 		)).Error().NotTo(HaveOccurred())
+		// A change of spec is noticed at once, and a schedule that falls due only within a minute.
+		schedule := &velerov1api.Schedule{ObjectMeta: metav1.ObjectMeta{Namespace: harness.Namespace, Name: "nightly"}}
+		overdue := []byte(`{"spec": {"paused": false}, "status": {"lastBackup": "2020-01-01T00:00:00Z"}}`)
+		Expect(cluster.Client.Patch(ctx, schedule, client.RawPatch(types.MergePatchType, overdue))).To(Succeed())
 		var backups velerov1api.BackupList
 		Eventually(func() ([]velerov1api.Backup, error) {
 			err := cluster.Client.List(ctx, &backups, client.MatchingLabels{velerov1api.ScheduleNameLabel: "nightly"})
 			return backups.Items, err
 		}).ShouldNot(BeEmpty())
-		Expect(cluster.Velero(ctx, "schedule", "pause", "nightly")).Error().NotTo(HaveOccurred())
 
 		for _, b := range []backup{finished(ctx, backups.Items[0].Name), backUp(ctx, "--from-schedule=nightly")} {
 			b.mustBeComplete()
