@@ -30,12 +30,13 @@ type step = func(cmd *cobra.Command, args []string) error
 // around replaces what cmd does with wrapper, which may call the original.
 // An error from it ends the program with its message and without the usage text.
 func around(cmd *cobra.Command, wrapper func(cmd *cobra.Command, args []string, original step) error) {
-	original := cmd.RunE
-	if run := cmd.Run; original == nil {
-		original = func(cmd *cobra.Command, args []string) error {
-			run(cmd, args)
-			return nil
+	run, runE := cmd.Run, cmd.RunE
+	original := func(cmd *cobra.Command, args []string) error {
+		if runE != nil {
+			return runE(cmd, args)
 		}
+		run(cmd, args)
+		return nil
 	}
 	cmd.Run = nil
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

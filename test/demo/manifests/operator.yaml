@@ -40,10 +40,10 @@ stringData: {tls.crt: placeholder, tls.key: placeholder}
 ---
 apiVersion: v1
 kind: Secret
-metadata: {name: session-1}
+metadata: {name: api-token-1}
 stringData: {token: placeholder}
 ---
 apiVersion: v1
 kind: Secret
-metadata: {name: session-2}
+metadata: {name: api-token-2}
 stringData: {token: placeholder}

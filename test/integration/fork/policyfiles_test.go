@@ -26,7 +26,7 @@ volumePolicies:
   action: {type: skip}
 fieldSelectorPolicies:
 - groupResource: {resource: secrets}
-  except: {metadata.name: session}
+  except: {metadata.name: cache}
 jobRestorePolicies:
 - action: {type: Skip}
 `
@@ -66,7 +66,7 @@ var _ = Describe("A policy file", Ordered, ContinueOnFailure, func() {
 			Expect(cluster.CreatePolicy(ctx, name, text)).To(Succeed())
 			Expect(cluster.Backup(ctx, name, "--include-namespaces=files", "--resource-policies-configmap", name)).
 				To(HaveField("Status.Phase", velerov1api.BackupPhaseCompleted))
-			Expect(cluster.BackupContents(name)).To(And(ContainElements("secrets/files/login", "jobs.batch/files/pay"), Not(ContainElement("secrets/files/session"))))
+			Expect(cluster.BackupContents(name)).To(And(ContainElements("secrets/files/login", "jobs.batch/files/pay"), Not(ContainElement("secrets/files/cache"))))
 
 			Expect(cluster.Restore(ctx, name, name, "--namespace-mappings=files:"+name, "--resource-policy-configmap", name)).
 				To(HaveField("Status.Phase", velerov1api.RestorePhaseCompleted))

@@ -23,7 +23,7 @@ import (
 const shop = `
 {apiVersion: v1, kind: Secret, metadata: {name: login}, type: kubernetes.io/basic-auth, stringData: {username: shop}}
 ---
-{apiVersion: v1, kind: Secret, metadata: {name: session}}
+{apiVersion: v1, kind: Secret, metadata: {name: cache}}
 ---
 {apiVersion: batch/v1, kind: Job, metadata: {name: pay}, spec: {template: {spec: {restartPolicy: Never, containers: [{name: c, image: shop}]}}}}
 `
