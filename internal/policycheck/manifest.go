@@ -30,16 +30,13 @@ type object struct {
 	err         error
 }
 
-var (
-	kindKey       = regexp.MustCompile(`(?m)(^|[{,\r])\s*["']?kind["']?\s*:`)
-	documentStart = regexp.MustCompile(`(?m)^---`)
-)
+var documentStart = regexp.MustCompile(`(?m)^---`)
 
 // manifestObjects decodes and splits a file as kubectl does. It returns nil for
 // a file that is no manifest, or whose syntax the policy reader has better words for.
 func manifestObjects(data []byte) []object {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil || len(data) > yamlfile.MaxSize || !kindKey.Match(text) {
+	if err != nil || len(data) > yamlfile.MaxSize || !bytes.Contains(text, []byte("kind")) {
 		return nil
 	}
 	var objects []object

@@ -20,7 +20,7 @@ type reader struct {
 	sections Sections
 	problems []problem
 
-	mergeDepth, globCount int
+	mergeDepth, globCount, selectorCount int
 }
 
 type problem struct {

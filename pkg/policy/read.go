@@ -39,7 +39,8 @@ func Read(data []byte) (Sections, error) {
 	if !r.sections.present && !utf8.Valid(data) {
 		r.failAt(Place{Path: wholeFile}, "Velero reads a file that has only its own sections as UTF-8: save it in that encoding")
 	}
-	if !r.gaveUp() && documents[0].Kind == yaml.MappingNode {
+	// Velero parses the file again, which a refusal at a limit should not wait for.
+	if !r.gaveUp() && r.selectorCount <= maxSelectors && documents[0].Kind == yaml.MappingNode {
 		r.checkStockSections(data)
 	}
 	if err := r.err(); err != nil {

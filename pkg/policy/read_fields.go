@@ -26,10 +26,9 @@ var (
 )
 
 func (r *reader) readFieldEntries(section value) {
-	selectors := 0
 	for item := range r.items(section) {
 		entry := r.readFieldEntry(item)
-		if selectors += entry.selectorCount(); selectors > maxSelectors {
+		if r.selectorCount += entry.selectorCount(); r.selectorCount > maxSelectors {
 			r.fail(item, "Too many: with its lists multiplied out, the file has more than the limit of 10,000 selectors. Use a glob or a label")
 			return
 		}
