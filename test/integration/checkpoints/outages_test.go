@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -102,6 +103,11 @@ var _ = Describe("A server whose surroundings fail", func() {
 		byCount.govern(ctx, keepOne)
 		for _, dir := range []folder{byPod, byCount} {
 			Eventually(ctx, metricsAt(cluster.Server.MetricsAddress)).Should(ContainSubstring(fmt.Sprintf("directory=%q", dir)))
+			// Only a second sweep shows that the controller's cache has the status that it wrote.
+			note := filepath.Base(string(dir)) + ".txt"
+			Expect(os.WriteFile(dir.path(note), nil, 0o600)).To(Succeed())
+			Eventually(serverLog).Should(ContainSubstring(note))
+			Expect(os.Remove(dir.path(note))).To(Succeed())
 		}
 
 		cluster.StopAPIServer()
