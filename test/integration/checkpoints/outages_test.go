@@ -113,9 +113,10 @@ var _ = Describe("A server whose surroundings fail", func() {
 		cluster.StopAPIServer()
 		byPod.write(slices.Concat(live, orphans)...)
 		byCount.write(live...)
+		// Which request is the first to fail varies, so this waits for a retry of each resource.
 		Eventually(serverLog).Should(And(
-			ContainSubstring("Nothing is deleted: cannot tell whether Pod shop/"),
-			ContainSubstring("until the resource outage-counts is confirmed"),
+			MatchRegexp(`will try again.*outage-orphans[^\n]*connection refused`),
+			MatchRegexp(`will try again.*outage-counts[^\n]*connection refused`),
 		))
 		Expect(byPod.files()).To(HaveLen(6))
 		Expect(byCount.files()).To(HaveLen(3))
